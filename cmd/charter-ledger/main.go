@@ -1,0 +1,59 @@
+// Charter-ledger is the plugin that keeps a company's books, as an hledger journal in $LEDGER_DIR/books.journal.
+// It only ever adds to the journal, moves no money, and leaves it to the controller to decide who may call it.
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+)
+
+func main() {
+	if err := run(os.Args[1:], os.Getenv, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// A command returns the value to print.
+type command func(b books, args []string) (any, error)
+
+func run(args []string, getenv func(string) string, stdout io.Writer) error {
+	bills, invoices := payables(), receivables()
+	commands := map[string]command{
+		"bill create":        bills.create,
+		"bill search":        bills.search,
+		"billpayment create": bills.pay,
+		"invoice create":     invoices.create,
+		"invoice search":     invoices.search,
+		"payment apply":      invoices.pay,
+		"balance get":        getBalance,
+		"account list":       listAccounts,
+		"transaction search": searchTransactions,
+	}
+	selected, ok := commands[strings.Join(args[:min(2, len(args))], " ")]
+	if !ok || len(args) < 2 {
+		return fmt.Errorf("usage: charter-ledger COMMAND [--FLAG VALUE]...\ncommands: %s", strings.Join(slices.Sorted(maps.Keys(commands)), ", "))
+	}
+
+	b := books{dir: getenv("LEDGER_DIR"), currency: currency(cmp.Or(getenv("LEDGER_CURRENCY"), "USD"))}
+	if b.dir == "" {
+		return errors.New("LEDGER_DIR is not set; it names the folder that holds " + journalName)
+	}
+	if !b.currency.valid() {
+		return fmt.Errorf("LEDGER_CURRENCY is %q; it must be three capital letters, such as EUR", b.currency)
+	}
+	result, err := selected(b, args[2:])
+	if err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
