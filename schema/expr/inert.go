@@ -49,7 +49,7 @@ func (c *inertCheck) visit(node syntax.Node) error {
 			return c.refuse("inside $'…', which dash doesn't have", node)
 		}
 	case *syntax.Redirect:
-		if slices.Contains([]syntax.RedirOperator{syntax.DplIn, syntax.DplOut, syntax.Hdoc, syntax.DashHdoc}, node.Op) {
+		if node.Op == syntax.DplIn || node.Op == syntax.DplOut {
 			return c.refuse("right after "+node.Op.String(), node.Word)
 		}
 	case *syntax.BinaryCmd:

@@ -24,12 +24,14 @@ func codeIn(statement *syntax.Stmt) codeUse {
 	return codeInCall(call.Args)
 }
 
+// versionSuffix matches the end of a name like python3.12.
+var versionSuffix = regexp.MustCompile(`\d[\d.]*$`)
+
 // codeInCall looks past programs that only start another, like env and timeout.
 func codeInCall(words []*syntax.Word) codeUse {
 	var launch []*syntax.Word // the names and options that choose what runs
 	for len(words) > 0 {
-		// The version in python3.12 makes no difference.
-		name := strings.TrimRight(path.Base(fixedText(words[0])), "0123456789.")
+		name := versionSuffix.ReplaceAllString(path.Base(fixedText(words[0])), "")
 		args := words[1:]
 		launch = append(launch, words[0])
 
@@ -62,22 +64,29 @@ func codeInArguments(name string, args []*syntax.Word) codeUse {
 			return codeUse{words: args[:1], place: "as printf's format; write printf '%s' before it"}
 		}
 	case "sh", "bash", "dash", "ash", "ksh", "zsh", ".", "source":
-		return program(args, inProgram, "-o", "+o", "-O")
+		return program(args, inProgram, shellDataOption)
 	case "python", "node", "perl", "ruby", "php":
-		return program(args, inProgram, "-W", "-X", "-I")
+		return program(args, inProgram, scriptDataOption)
 	case "awk", "gawk", "mawk":
-		return program(args, "in awk's program; pass it with -v", "-v", "-F")
+		return program(args, "in awk's program; pass it with -v", awkDataOption)
 	}
 	return codeUse{place: asCommandName}
 }
 
+// These match the options whose value is the next word, and isn't the program.
+var (
+	shellDataOption  = regexp.MustCompile(`^[-+][a-z]*[oO]$`)
+	scriptDataOption = regexp.MustCompile(`^(-[WXI]|--require|--import|--input-type)$`)
+	awkDataOption    = regexp.MustCompile(`^-[vF]$`)
+)
+
 // program returns an interpreter's options and first operand, which is its code
-// or its script. The options in valued are followed by a word of data.
-func program(args []*syntax.Word, place string, valued ...string) codeUse {
+// or its script.
+func program(args []*syntax.Word, place string, dataOption *regexp.Regexp) codeUse {
 	use := codeUse{place: place, stdin: true}
 	for i := 0; i < len(args); i++ {
 		text := fixedText(args[i])
-		if slices.Contains(valued, text) {
+		if dataOption.MatchString(text) {
 			i++
 			continue
 		}
@@ -85,7 +94,7 @@ func program(args []*syntax.Word, place string, valued ...string) codeUse {
 		if text == "-" || text == "-s" || text == "/dev/stdin" {
 			break
 		}
-		if !strings.HasPrefix(text, "-") {
+		if !strings.HasPrefix(text, "-") && !strings.HasPrefix(text, "+") {
 			use.stdin = false
 			break
 		}
