@@ -82,7 +82,7 @@ func TestPluginPrograms(t *testing.T) {
 
 func TestParseCommandRefuses(t *testing.T) {
 	for part, sources := range map[string][]string{
-		"name of a command": {`@`, `"@" a`, `./bin/@`, `$(echo @)`, `env -u A b=c @`, `timeout 5 @`, `a=@; b=$a; "$b"`, `find . -exec @ \;`},
+		"name of a command": {`@`, `"@" a`, `./bin/@`, `()@`, `$(echo @)`, `env -u A b=c @`, `timeout 5 @`, `a=@; b=$a; "$b"`, `find . -exec @ \;`},
 		"in arithmetic":     {`echo $((@ + 1))`, `((a > @))`, `let a=@`, `a=@; echo $((a + 1))`, `echo $[@]`},
 		"text that":         {`eval echo @`, `trap 'echo @' EXIT`, `command eval "@"`, `for a in @; do eval "$a"; done`, `echo @ | sh`},
 		"program": {

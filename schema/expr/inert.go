@@ -41,9 +41,7 @@ func (c *inertCheck) visit(node syntax.Node) error {
 			return c.refuse("in this form of "+node.Variant.Value+"; write NAME=value", node)
 		}
 	case *syntax.ParamExp:
-		return c.refuseMarker("inside ${…}; assign it to a variable first", node)
-	case *syntax.FuncDecl:
-		return c.refuseMarker("as a function's name", node.Name)
+		return refusal(c.findMarker(node), "inside ${…}; assign it to a variable first")
 	case *syntax.SglQuoted:
 		if node.Dollar {
 			return c.refuse("inside $'…', which dash doesn't have", node)
@@ -122,10 +120,6 @@ func (c *inertCheck) findMarker(node syntax.Node) Path {
 
 func (c *inertCheck) refuse(place string, node syntax.Node) error {
 	return refusal(c.find(node, false), place)
-}
-
-func (c *inertCheck) refuseMarker(place string, node syntax.Node) error {
-	return refusal(c.findMarker(node), place)
 }
 
 func refusal(found Path, place string) error {

@@ -64,7 +64,7 @@ func TestResolve(t *testing.T) {
 		}
 	}
 	for text, part := range map[string]string{
-		"inputs.nmae":           `inputs has no "nmae"`,
+		"inputs.nope":           `inputs has no "nope"`,
 		"inputs.n.x":            "inputs.n is a number",
 		"nodes.fetch.rows.2.id": `nodes.fetch.rows is a list of 2, so it has no "2"`,
 		"nodes.say.x":           "nodes.say is text",

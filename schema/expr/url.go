@@ -135,7 +135,7 @@ func (b *addressBuilder) escape(value, after string) (string, error) {
 // checkHost checks a value inside a host's name, where nothing can be escaped.
 func checkHost(value, before string) error {
 	switch {
-	case !strings.Contains("/.-:", before):
+	case !strings.ContainsAny(before, "/.-:"):
 		return errors.New(`it could change the host; put a "/" before it`)
 	case partOfHost.MatchString(value), before == "/" && wholeHost.MatchString(value):
 		return nil
