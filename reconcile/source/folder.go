@@ -60,6 +60,17 @@ func compareEntries(a, b schema.Entry) int {
 	return cmp.Compare(next(a), next(b))
 }
 
+// findEntry returns the entry with like's name, if both are folders or neither is.
+func findEntry(entries []folderEntry, like schema.Entry) (folderEntry, bool) {
+	i, found := slices.BinarySearchFunc(entries, like, func(e folderEntry, like schema.Entry) int {
+		return compareEntries(e.Entry, like)
+	})
+	if !found {
+		return folderEntry{}, false
+	}
+	return entries[i], true
+}
+
 // encodeFolder sorts entries and returns them as a git tree object.
 func encodeFolder(entries []folderEntry) []byte {
 	slices.SortFunc(entries, func(a, b folderEntry) int { return compareEntries(a.Entry, b.Entry) })
@@ -107,9 +118,7 @@ func checkPlace(before []folderEntry, next schema.Entry) error {
 	twice := last.Name == next.Name
 	if !twice && next.Kind == schema.EntryFolder && strings.HasPrefix(last.Name, next.Name) {
 		// A file and a folder of one name need not be neighbours: a, a.txt, a/.
-		_, twice = slices.BinarySearchFunc(before, schema.Entry{Name: next.Name}, func(e folderEntry, file schema.Entry) int {
-			return compareEntries(e.Entry, file)
-		})
+		_, twice = findEntry(before, schema.Entry{Name: next.Name})
 	}
 	switch {
 	case twice:

@@ -9,11 +9,8 @@ import (
 	"path"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"github.com/charter-controller/charter/schema"
 )
@@ -90,7 +87,7 @@ func (s *scanner) fail(err error) folderEntry {
 	return folderEntry{}
 }
 
-func (s *scanner) folder(at []string, ignored []gitignore.Pattern) folderEntry {
+func (s *scanner) folder(at []string, ignored ignoreRules) folderEntry {
 	name := path.Join(".", path.Join(at...))
 	if len(at) > schema.MaxDepth {
 		return s.fail(fmt.Errorf("%s: %w", name, errTooDeep))
@@ -104,12 +101,11 @@ func (s *scanner) folder(at []string, ignored []gitignore.Pattern) folderEntry {
 		case child.Name() == ".git" && len(at) > 0:
 			return newEntry(path.Base(name), modeSubmodule, schema.Hash{})
 		case child.Name() == ".gitignore" && child.Type().IsRegular():
-			ignored = slices.Concat(ignored, s.ignoreRules(at))
+			ignored = slices.Concat(ignored, s.readIgnoreRules(at))
 		}
 	}
-	matcher := gitignore.NewMatcher(ignored)
 	children = slices.DeleteFunc(children, func(child fs.DirEntry) bool {
-		return child.Name() == ".git" || len(ignored) > 0 && matcher.Match(below(at, child), child.IsDir())
+		return child.Name() == ".git" || len(ignored) > 0 && ignored.match(below(at, child), child.IsDir())
 	})
 	if s.count.Add(int64(len(children))) > schema.MaxFiles {
 		return s.fail(errTooManyFiles)
@@ -131,7 +127,7 @@ func below(at []string, child fs.DirEntry) []string {
 }
 
 // children scans a folder's children, with the help of any idle worker.
-func (s *scanner) children(at []string, children []fs.DirEntry, ignored []gitignore.Pattern) []folderEntry {
+func (s *scanner) children(at []string, children []fs.DirEntry, ignored ignoreRules) []folderEntry {
 	entries := make([]folderEntry, len(children))
 	var taken atomic.Int64
 	var helpers sync.WaitGroup
@@ -160,7 +156,7 @@ func (s *scanner) children(at []string, children []fs.DirEntry, ignored []gitign
 // minShare is the fewest children that are worth starting a goroutine for.
 const minShare = 8
 
-func (s *scanner) child(at []string, kind fs.FileMode, ignored []gitignore.Pattern) folderEntry {
+func (s *scanner) child(at []string, kind fs.FileMode, ignored ignoreRules) folderEntry {
 	var entry folderEntry
 	var err error
 	switch {
@@ -225,7 +221,7 @@ func (s *scanner) record(hash schema.Hash, data []byte) {
 	s.tree.files[hash] = data
 }
 
-func (s *scanner) ignoreRules(at []string) []gitignore.Pattern {
+func (s *scanner) readIgnoreRules(at []string) ignoreRules {
 	name := path.Join(path.Join(at...), ".gitignore")
 	entry, err := s.file(name)
 	if err != nil {
@@ -238,13 +234,7 @@ func (s *scanner) ignoreRules(at []string) []gitignore.Pattern {
 	if err != nil {
 		s.fail(fmt.Errorf("%s: %w", name, err))
 	}
-	var rules []gitignore.Pattern
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
-			rules = append(rules, gitignore.ParsePattern(line, at))
-		}
-	}
-	return rules
+	return parseIgnoreRules(string(data), len(at))
 }
 
 // quickHash names an object from the user's own disk. What comes over the

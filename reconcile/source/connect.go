@@ -1,0 +1,157 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/charter-controller/charter/schema"
+)
+
+// A link is one object's claim that another exists.
+type link struct {
+	hash schema.Hash
+	kind plumbing.ObjectType
+	// For a folder, the stored folder at the same path, if there is one. What
+	// the two share needs no second look.
+	stored schema.Hash
+}
+
+// connect checks that all that tip refers to exists and is well formed. It
+// returns the quarantined objects among them, so that nothing else in the pack
+// is ever stored.
+func (o *Objects) connect(ctx context.Context, tip string, kind plumbing.ObjectType) (map[schema.Hash]object, error) {
+	if tip == "" {
+		return nil, nil
+	}
+	hash, err := parseHash(tip)
+	if err != nil {
+		return nil, err
+	}
+	w := linkWalk{objects: o, kinds: map[schema.Hash]plumbing.ObjectType{}, needed: map[schema.Hash]object{}}
+	if err := w.follow(link{hash: hash, kind: kind}); err != nil {
+		return nil, err
+	}
+	for len(w.pending) > 0 {
+		next := w.pending[len(w.pending)-1]
+		w.pending = w.pending[:len(w.pending)-1]
+		if err := errors.Join(ctx.Err(), w.inspect(next)); err != nil {
+			return nil, err
+		}
+	}
+	return w.needed, nil
+}
+
+type linkWalk struct {
+	objects *Objects
+	kinds   map[schema.Hash]plumbing.ObjectType // of every object met
+	needed  map[schema.Hash]object
+	pending []link // needed, and not yet inspected
+}
+
+func (w *linkWalk) follow(l link) error {
+	kind, met := w.kinds[l.hash]
+	if !met {
+		found, quarantined := w.objects.stagedObjects()[l.hash]
+		if quarantined {
+			w.needed[l.hash] = found
+			w.pending = append(w.pending, link{l.hash, found.kind, l.stored})
+		} else if string(l.hash[:]) == emptyFolder {
+			found.kind = plumbing.TreeObject
+		} else {
+			var err error
+			if found, err = w.objects.disk.read(l.hash, 0); errors.Is(err, ErrNotFound) {
+				return fmt.Errorf("the push lacks %s; from a shallow clone, run git fetch --unshallow first", l.hash)
+			} else if err != nil && !errors.Is(err, schema.ErrTooLarge) {
+				return err
+			}
+		}
+		kind, w.kinds[l.hash] = found.kind, found.kind
+	}
+	if l.kind != plumbing.AnyObject && l.kind != kind {
+		return fmt.Errorf("%s is a %s, not a %s", l.hash, kind, l.kind)
+	}
+	return nil
+}
+
+func (w *linkWalk) inspect(l link) error {
+	switch l.kind {
+	case plumbing.CommitObject:
+		return w.inspectCommit(l.hash)
+	case plumbing.TreeObject:
+		return w.inspectFolder(l)
+	case plumbing.TagObject:
+		return w.inspectTag(l.hash)
+	}
+	return nil
+}
+
+func (w *linkWalk) inspectCommit(hash schema.Hash) error {
+	c, err := w.objects.commit(hash)
+	if err != nil {
+		return err
+	}
+	if !signature.MatchString(c.author) || !signature.MatchString(c.committer) {
+		return fmt.Errorf("commit %s has a malformed author or committer", hash)
+	}
+	root := link{hash: c.root, kind: plumbing.TreeObject}
+	for i, parent := range c.parents {
+		if err := w.follow(link{hash: parent, kind: plumbing.CommitObject}); err != nil {
+			return err
+		}
+		if _, quarantined := w.needed[parent]; i == 0 && !quarantined {
+			stored, err := w.objects.commit(parent)
+			if err != nil {
+				return err
+			}
+			root.stored = stored.root
+		}
+	}
+	return w.follow(root)
+}
+
+func (w *linkWalk) inspectFolder(l link) error {
+	entries, err := w.objects.folder(l.hash)
+	if err != nil {
+		return err
+	}
+	stored, err := w.objects.folder(l.stored)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		for len(stored) > 0 && compareEntries(stored[0].Entry, entry.Entry) < 0 {
+			stored = stored[1:]
+		}
+		var before schema.Entry
+		if len(stored) > 0 && compareEntries(stored[0].Entry, entry.Entry) == 0 {
+			before = stored[0].Entry
+		}
+		switch {
+		case entry.Entry == before, entry.Kind == schema.EntrySubmodule:
+		case entry.Kind == schema.EntryFolder:
+			err = w.follow(link{entry.Hash, plumbing.TreeObject, before.Hash})
+		default:
+			err = w.follow(link{hash: entry.Hash, kind: plumbing.BlobObject})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *linkWalk) inspectTag(hash schema.Hash) error {
+	text, _, _ := strings.Cut(string(w.needed[hash].data), "\n\n")
+	fields := header(text)
+	target, hashErr := parseHash(fields.take("object"))
+	kind, kindErr := plumbing.ParseObjectType(fields.take("type"))
+	name, tagger := fields.take("tag"), fields.take("tagger")
+	if hashErr != nil || kindErr != nil || name == "" || tagger != "" && !signature.MatchString(tagger) {
+		return fmt.Errorf("tag %s is malformed", hash)
+	}
+	return w.follow(link{hash: target, kind: kind})
+}
