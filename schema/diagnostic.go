@@ -1,0 +1,83 @@
+package schema
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// Pos is a place in the repository. Line and Column count from 1, and are 0
+// where the whole file or folder is meant.
+type Pos struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+}
+
+// String gives "file:line", the form in which decisions and plans cite a place.
+func (p Pos) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return p.File + ":" + strconv.Itoa(p.Line)
+}
+
+// Severity says whether a diagnostic keeps a revision from going live.
+type Severity string
+
+const (
+	SeverityError   Severity = "error"
+	SeverityWarning Severity = "warning"
+)
+
+// Diagnostic is one problem, in a person's words.
+type Diagnostic struct {
+	Severity Severity `json:"severity"`
+	Pos
+	Message string `json:"message"`
+}
+
+func (d Diagnostic) String() string {
+	place := d.Pos.String()
+	if d.Column > 0 {
+		place += ":" + strconv.Itoa(d.Column)
+	}
+	if d.Severity == SeverityWarning {
+		return place + ": warning: " + d.Message
+	}
+	return place + ": " + d.Message
+}
+
+// Diagnostics is all that one pass found.
+type Diagnostics []Diagnostic
+
+// Errorf adds an error.
+func (ds *Diagnostics) Errorf(at Pos, format string, args ...any) {
+	*ds = append(*ds, Diagnostic{SeverityError, at, fmt.Sprintf(format, args...)})
+}
+
+// Warnf adds a warning.
+func (ds *Diagnostics) Warnf(at Pos, format string, args ...any) {
+	*ds = append(*ds, Diagnostic{SeverityWarning, at, fmt.Sprintf(format, args...)})
+}
+
+// Errors returns the diagnostics that are not warnings.
+func (ds Diagnostics) Errors() Diagnostics {
+	var errs Diagnostics
+	for _, d := range ds {
+		if d.Severity == SeverityError {
+			errs = append(errs, d)
+		}
+	}
+	return errs
+}
+
+// Sorted puts the diagnostics in file order and drops repeats.
+func (ds Diagnostics) Sorted() Diagnostics {
+	slices.SortFunc(ds, func(a, b Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Column, b.Column), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(ds)
+}

@@ -1,0 +1,233 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"cuelang.org/go/cue"
+)
+
+// Employee is a folder under employees/, with the company's defaults filled in.
+type Employee struct {
+	Slug, Name, Description, Department string
+	Persona                             string
+	Enabled                             bool
+	Defaults
+
+	Interfaces  []Ref // from requires.interfaces and from controls.yaml
+	Plugins     []Ref // requires.plugins
+	Ceiling     []Ref
+	Controls    []Control
+	AcceptsFrom []Ref // nil is everyone
+	Without     []string
+
+	WantedSkills []Ref
+	OwnSkills    map[string]*Skill
+	Inputs       map[string]json.RawMessage
+	Timezone     *time.Location
+	Memory       Memory
+	Workflows    []*Workflow // by name
+
+	// What a model reads or is wired by, for comparing revisions.
+	PersonaDigest, WiringDigest Digest
+
+	At, WiringAt, ControlsAt Pos
+	ControlLines             map[string]Pos // of each key at the top of controls.yaml
+
+	declared    []input
+	set         map[string]json.RawMessage // inputs that controls.yaml gives
+	source      *Employee                  // before it was linked
+	diagnostics Diagnostics                // from linking
+}
+
+// Memory says which layers of memory an employee sees.
+type Memory struct{ InheritUser, ContextIsolated bool }
+
+// input is one entry of `inputs` in agent.json.
+type input struct {
+	key      Ref
+	standard string
+	required bool
+	fallback json.RawMessage
+}
+
+// Workflow returns nil if the employee has no such workflow.
+func (e *Employee) Workflow(name string) *Workflow {
+	i := slices.IndexFunc(e.Workflows, func(w *Workflow) bool { return w.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return e.Workflows[i]
+}
+
+// WorkflowNames yields the names of its workflows in order.
+func (e *Employee) WorkflowNames(yield func(string) bool) {
+	for _, w := range e.Workflows {
+		if !yield(w.Name) {
+			return
+		}
+	}
+}
+
+// Input returns an input's value as text. An empty one counts as unset.
+func (e *Employee) Input(key string) (string, bool) {
+	text := string(e.Inputs[key])
+	if strings.HasPrefix(text, `"`) {
+		_ = json.Unmarshal(e.Inputs[key], &text) // it was encoded from a string
+	} else if text == "null" {
+		text = ""
+	}
+	return text, text != ""
+}
+
+// employeePackage reads what needs nothing outside the employee's folder.
+func (r *reader) employeePackage(folder entry) *Employee {
+	found := r.open(folder, "AGENT.md", "agent.json", "manifest.json", "controls.yaml", "skills", "ROLE.md", "role.json")
+	for published, proper := range map[string]string{"ROLE.md": "AGENT.md", "role.json": "agent.json"} {
+		if file, ok := found[published]; ok {
+			r.Errorf(file.at(), "in a company this file is named %s; rename it", proper)
+		}
+	}
+	front, persona := r.document(r.needs(folder, found, "AGENT.md"), personaFormat)
+	agent := r.values(found["agent.json"], agentFormat)
+	manifest := r.values(found["manifest.json"], manifestFormat)
+	controls := r.values(found["controls.yaml"], controlsFormat)
+
+	e := &Employee{
+		Slug:         r.slug(folder, folder.Name),
+		Name:         cmp.Or(front.get("name").text(), manifest.get("title", "name").text(), folder.Name),
+		Description:  cmp.Or(front.get("description").text(), manifest.get("description").text()),
+		Department:   controls.get("department").text(),
+		Persona:      persona,
+		Enabled:      controls.get("enabled").flag(true),
+		ControlLines: mapOf(controls, (*node).place),
+		Defaults:     decodeDefaults(controls),
+		Controls:     r.controls(controls.get("operations")),
+		AcceptsFrom:  controls.get("accepts_from").refs(),
+		Without:      controls.get("without").texts(),
+		OwnSkills:    map[string]*Skill{},
+		At:           Pos{File: folder.path + "/AGENT.md"},
+		WiringAt:     Pos{File: folder.path + "/agent.json"},
+		ControlsAt:   Pos{File: cmp.Or(found["controls.yaml"].path, folder.path+"/controls.yaml")},
+		set:          map[string]json.RawMessage{},
+	}
+	e.PersonaDigest = DigestOf(e.Name, e.Description, string(front.json()), persona)
+	if departments := manifest.get("departments").texts(); e.Department == "" && len(departments) > 0 && departments[0] != "*" {
+		e.Department = departments[0]
+	}
+	for _, skill := range r.members(found["skills"], "") {
+		e.OwnSkills[skill.Name] = r.skill(skill)
+	}
+	// Without its wiring, every name in controls.yaml would look wrong too.
+	if agent != nil || found["agent.json"].path == "" {
+		r.configure(e, agent, controls.get("configure"))
+		r.wire(e, agent, controls)
+	}
+	return e
+}
+
+func (r *reader) wire(e *Employee, agent, controls *node) {
+	requires, memory := agent.get("requires"), agent.get("memory")
+	e.Interfaces = slices.Concat(requires.get("interfaces").refs(), controls.get("interfaces").refs())
+	e.Plugins, e.WantedSkills = requires.get("plugins").refs(), agent.get("skills").refs()
+	e.Memory = Memory{memory.get("inherit_user").flag(false), memory.get("context_isolated").flag(false) || memory.get("mode").text() == "confidential"}
+	e.Timezone = r.zone(agent.get("defaults").get("timezone").ref())
+	e.WiringDigest = DigestOf(string(requires.get("tools").json()), string(memory.json()), string(agent.get("tools").json()),
+		string(agent.get("scopes").json()), strings.Join(slices.Sorted(slices.Values(Names(e.WantedSkills))), "\n"))
+	for _, n := range agent.get("ceiling").all() {
+		if r.pattern(n.keyRef()) {
+			e.Ceiling = append(e.Ceiling, n.keyRef())
+		}
+	}
+	for _, n := range agent.get("workflows").all() {
+		e.Workflows = append(e.Workflows, r.binding(n))
+	}
+	slices.SortFunc(e.Workflows, func(a, b *Workflow) int { return strings.Compare(a.Name, b.Name) })
+	for _, n := range controls.get("workflows").all() {
+		if w := e.Workflow(n.key); w != nil {
+			w.Enabled = n.get("enabled").flag(true)
+		} else if len(r.Errors()) == 0 {
+			r.Errorf(n.keyAt, "%s has no workflow %q%s", e.Slug, n.key, DidYouMean(n.key, e.WorkflowNames))
+		}
+	}
+	r.inputs(e, agent.get("inputs"), controls.get("inputs"))
+}
+
+func (r *reader) inputs(e *Employee, declared, given *node) {
+	known := []string{"timezone"}
+	for _, n := range declared.all() {
+		in := input{n.get("key", "name").ref(), n.get("id").text(), n.get("required").flag(false), n.get("default").json()}
+		switch {
+		case in.key.Name == "":
+			r.Errorf(n.at, "an input needs a \"key\"")
+		case slices.Contains(known[1:], in.key.Name):
+			r.Errorf(in.key.At, "the input %q is declared twice", in.key.Name)
+		case in.fallback != nil && n.get("money").flag(false):
+			r.Errorf(n.get("default").at, "an amount of money may not have a default; the owner must give it")
+		default:
+			known = append(known, in.key.Name)
+			e.declared = append(e.declared, in)
+		}
+	}
+	for _, w := range e.Workflows {
+		for key := range w.Inputs {
+			known = append(known, key)
+		}
+	}
+	for _, n := range given.all() {
+		if _, twice := e.set[n.key]; twice {
+			r.Errorf(n.keyAt, "the input %q is also set under configure; keep one", n.key)
+		} else if meant, near := nearMiss(n.key, slices.Values(known)); near && !slices.Contains(known, n.key) {
+			r.Errorf(n.keyAt, "unknown input %q; did you mean %q?", n.key, meant)
+		} else if !near {
+			r.Warnf(n.keyAt, "agent.json declares no input %q", n.key)
+		}
+		e.set[n.key] = n.json()
+	}
+}
+
+// configure writes the owner's values into the wiring, and validates it again.
+// The values keep their own positions, so a bad one is reported in controls.yaml.
+func (r *reader) configure(e *Employee, agent, values *node) {
+	allowed := agent.get("defaults").get("configurable").texts()
+	for _, n := range values.all() {
+		key, isInput := strings.CutPrefix(n.key, "inputs.")
+		switch {
+		case !slices.Contains(allowed, n.key):
+			r.Errorf(n.keyAt, "agent.json doesn't list %q in defaults.configurable%s", n.key, DidYouMean(n.key, slices.Values(allowed)))
+		case isInput:
+			e.set[key] = n.json()
+		case !agent.put(n.key, *n):
+			r.Errorf(n.keyAt, "agent.json has nothing at %q", n.key)
+		}
+	}
+	if agent != nil && len(values.all()) > 0 {
+		validator{&r.Diagnostics, true}.check(agent, agentFormat.shape(), "agent.json")
+	}
+}
+
+// put sets the value at a dotted path. An item of a list goes by its index or its id.
+func (n *node) put(path string, value node) bool {
+	for i, child := range n.children {
+		for _, name := range []string{cmp.Or(child.key, strconv.Itoa(i)), child.get("id").text()} {
+			if path == name {
+				value.key = child.key
+				*child = value
+				return true
+			}
+			if rest, ok := strings.CutPrefix(path, name+"."); ok && child.put(rest, value) {
+				return true
+			}
+		}
+	}
+	if !n.is(cue.StructKind) || strings.Contains(path, ".") {
+		return false
+	}
+	value.key = path
+	n.children = append(n.children, &value)
+	return true
+}

@@ -1,0 +1,99 @@
+package schema
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Listener is a workflow with an event trigger.
+type Listener struct {
+	Employee *Employee
+	Workflow *Workflow
+}
+
+// Listeners returns the workflows that hear an event, enabled or not. An event
+// is heard by its name, and by its name after its origin: an employee or a plugin.
+func (c *Company) Listeners(origin, name string) []Listener {
+	var heard []Listener
+	seen := map[*Workflow]bool{}
+	for _, source := range SourcesOf(origin, name) {
+		for _, listener := range c.listeners[source] {
+			if !seen[listener.Workflow] {
+				seen[listener.Workflow] = true
+				heard = append(heard, listener)
+			}
+		}
+	}
+	return heard
+}
+
+// SourcesOf returns every entry of an event trigger's sources that would hear
+// an event. With no origin, the name is heard only as it is.
+func SourcesOf(origin, name string) []string {
+	sources := []string{"*"}
+	spellings := []string{name}
+	if origin != "" {
+		spellings = append(spellings, origin+"."+name)
+	}
+	for _, full := range spellings {
+		sources = append(sources, full)
+		for i := range len(full) {
+			if full[i] == '.' {
+				sources = append(sources, full[:i+1]+"*")
+			}
+		}
+	}
+	return sources
+}
+
+// indexEvents also warns of a listener that nothing can wake.
+func (c *Company) indexEvents(found *Diagnostics) {
+	c.listeners = map[string][]Listener{}
+	emitted := map[string]bool{}
+	var open []string // plugins whose lines name their own events
+	for _, e := range c.Employees {
+		for _, w := range e.Workflows {
+			for _, source := range w.Trigger.Sources {
+				c.listeners[source.Name] = append(c.listeners[source.Name], Listener{e, w})
+			}
+			for _, source := range w.HeardAs {
+				emitted[source] = true
+			}
+			if w.RelaysAny != "" && !slices.Contains(open, w.RelaysAny) {
+				open = append(open, w.RelaysAny)
+			}
+		}
+	}
+	guesses := 0
+	for _, e := range c.Employees {
+		for _, w := range e.Workflows {
+			for _, source := range w.Trigger.Sources {
+				if emitted[source.Name] || slices.ContainsFunc(open, func(plugin string) bool { return strings.HasPrefix(source.Name, plugin+".") }) {
+					continue
+				}
+				var hint string
+				if guesses++; guesses <= maxGuesses {
+					hint = DidYouMean(source.Name, maps.Keys(emitted))
+				}
+				found.Warnf(source.At, "nothing emits %q, so it never wakes %s%s", source.Name, w.Name, hint)
+			}
+		}
+	}
+}
+
+func (c *Commons) linkEvents(e *Employee, w *Workflow) {
+	for _, event := range w.Events() {
+		w.HeardAs = append(w.HeardAs, SourcesOf(e.Slug, event.Name)...)
+	}
+	if watch := w.Trigger.Watch; watch != nil {
+		for _, provider := range c.WatchProviders(e.Slug, watch.Target.Name, "") {
+			w.HeardAs = append(w.HeardAs, SourcesOf("", provider.Plugin.Slug+"."+watch.Event)...)
+			if provider.Plugin.Events[watch.Event].Multiplexed && w.RelaysAny == "" {
+				w.RelaysAny = provider.Plugin.Slug
+			}
+		}
+	}
+	slices.Sort(w.HeardAs)
+	w.HeardAs = slices.Compact(w.HeardAs)
+}

@@ -1,0 +1,239 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/charter-controller/charter/schema/expr"
+	"github.com/charter-controller/charter/schema/op"
+)
+
+// link checks the names that the common files give to each other.
+func (c *Commons) link() {
+	found := &c.diagnostics
+	c.indexCodes()
+	for _, law := range c.Laws {
+		for _, name := range law.Ceiling {
+			c.Catalog.checkTerm(name, found)
+		}
+	}
+	c.connectionsFor = map[string][]*Connection{}
+	for _, connection := range c.Connections {
+		employees := slices.Compact(slices.Sorted(slices.Values(Names(connection.For))))
+		if connection.Everyone {
+			employees = []string{""}
+		}
+		for _, employee := range employees {
+			c.connectionsFor[employee] = append(c.connectionsFor[employee], connection)
+		}
+		if plugin := connection.Plugin; plugin.Name != "" && c.Plugins[plugin.Name] == nil {
+			found.Warnf(plugin.At, "there is no plugins/%s, so this connection can't be used%s", plugin.Name, DidYouMean(plugin.Name, maps.Keys(c.Plugins)))
+		}
+	}
+}
+
+// link fits each employee to the commons, and then checks the names that
+// employees, teams, connections and tests give to employees.
+func (r *reader) link(c *Company, packages []*Employee, previous *Company) {
+	slices.SortFunc(packages, func(a, b *Employee) int { return strings.Compare(a.Slug, b.Slug) })
+	c.Employees = make([]*Employee, len(packages))
+	var changed []int
+	for i, source := range packages {
+		if before := previous.Employee(source.Slug); before != nil && before.source == source && previous.Commons == c.Commons {
+			c.Employees[i] = before
+		} else {
+			changed = append(changed, i)
+		}
+	}
+	inParallel(len(changed), func(n int) { c.Employees[changed[n]] = c.linkEmployee(packages[changed[n]]) })
+
+	r.Diagnostics = append(r.Diagnostics, c.diagnostics...)
+	names := namer{Company: c, found: &r.Diagnostics}
+	for _, e := range c.Employees {
+		r.Diagnostics = append(r.Diagnostics, e.diagnostics...)
+		for _, sender := range e.AcceptsFrom {
+			names.checkSlug(sender)
+		}
+	}
+	for _, connection := range c.Connections {
+		for _, user := range connection.For {
+			names.checkSlug(user)
+		}
+	}
+	for i, team := range c.Teams {
+		c.Teams[i] = team.linked(names.resolve)
+	}
+	slices.SortFunc(c.Teams, func(a, b *Team) int { return strings.Compare(a.Slug, b.Slug) })
+	for _, test := range c.Tests {
+		if test.Employee.Name != "*" {
+			names.checkSlug(test.Employee)
+		}
+		if name := test.Operation; !c.Catalog.Knows(op.Pattern(name.Name)) {
+			r.Errorf(name.At, "unknown operation %q%s", name.Name, c.Catalog.DidYouMean(name.Name))
+		}
+	}
+	c.indexEvents(&r.Diagnostics)
+}
+
+// namer finds employees by the names that other files use.
+type namer struct {
+	*Company
+	found   *Diagnostics
+	display map[string][]string
+	guesses int
+}
+
+// maxGuesses bounds the searches for a nearest name, each of which reads every name.
+const maxGuesses = 50
+
+func (n *namer) checkSlug(name Ref) bool {
+	if n.Employee(name.Name) != nil {
+		return true
+	}
+	var hint string
+	if n.guesses++; n.guesses <= maxGuesses {
+		hint = DidYouMean(name.Name, n.Slugs)
+	}
+	n.found.Errorf(name.At, "there is no employee %q%s", name.Name, hint)
+	return false
+}
+
+// resolve also takes a display name, as Nebo's files use.
+func (n *namer) resolve(name Ref) (Ref, bool) {
+	if n.Employee(name.Name) != nil {
+		return name, true
+	}
+	if n.display == nil {
+		n.display = map[string][]string{}
+		for _, e := range n.Employees {
+			for _, spelling := range slices.Compact([]string{fold(e.Name), fold(e.Slug)}) {
+				n.display[spelling] = append(n.display[spelling], e.Slug)
+			}
+		}
+	}
+	switch slugs := n.display[fold(name.Name)]; len(slugs) {
+	case 0:
+		return name, n.checkSlug(name)
+	case 1:
+		return Ref{slugs[0], name.At}, true
+	default:
+		n.found.Errorf(name.At, "%q could be %s; use the folder's name", name.Name, listOf(slugs, "or"))
+		return name, false
+	}
+}
+
+func (c *Commons) linkEmployee(source *Employee) *Employee {
+	e, r := new(*source), &reader{}
+	e.source, e.Defaults = source, source.over(c.Defaults)
+	e.Plugins, e.WantedSkills = c.shortNames(source.Plugins), c.shortNames(source.WantedSkills)
+
+	// An owner's answer beats a standard, and either beats what a package suggests.
+	answers := map[string]json.RawMessage{}
+	e.Inputs = map[string]json.RawMessage{}
+	for _, in := range e.declared {
+		if standard := c.Standards[in.standard].Value; standard != nil {
+			answers[in.key.Name] = standard
+		} else if in.fallback != nil {
+			e.Inputs[in.key.Name] = in.fallback
+		}
+	}
+	maps.Copy(answers, e.set)
+	maps.Copy(e.Inputs, answers)
+	zone, _ := e.Input("timezone")
+	e.Timezone = cmp.Or(r.zone(Ref{zone, e.ControlsAt}), source.Timezone, c.Timezone)
+
+	e.Workflows = make([]*Workflow, len(source.Workflows))
+	for i, w := range source.Workflows {
+		e.Workflows[i] = c.linkWorkflow(e, *w, answers)
+	}
+	c.checkJob(e, &r.Diagnostics)
+	c.checkOperations(e, &r.Diagnostics)
+	c.warnOfNeeds(e, &r.Diagnostics)
+	e.diagnostics = r.Diagnostics
+	return e
+}
+
+func (c *Commons) shortNames(references []Ref) []Ref {
+	short := slices.Clone(references)
+	for i := range short {
+		short[i].Name = c.shortName(short[i].Name)
+	}
+	return short
+}
+
+func (c *Commons) linkWorkflow(e *Employee, w Workflow, answers map[string]json.RawMessage) *Workflow {
+	inputs := maps.Clone(e.Inputs)
+	if standalone := c.Workflows[c.shortName(w.ref.Name)]; standalone != nil {
+		graph := *standalone.Graph
+		graph.Description = cmp.Or(w.Description, graph.Description)
+		if len(w.Emits) > 0 {
+			graph.Emits = w.Emits
+		}
+		w.Graph, w.Required, w.ref = &graph, standalone.Required, Ref{}
+		w.Digest = DigestOf(w.Digest.String(), standalone.Digest.String())
+		maps.Copy(inputs, standalone.Inputs)
+	}
+	maps.Copy(inputs, w.Inputs)
+	maps.Copy(inputs, answers)
+	w.Inputs = inputs
+	if len(inputs) > 0 {
+		encoded, _ := json.Marshal(inputs) // they were encoded from nodes
+		w.Digest = DigestOf(w.Digest.String(), string(encoded))
+	}
+
+	switch t := &w.Trigger; t.Type {
+	case TriggerSchedule, TriggerHeartbeat:
+		t.Digest = DigestOf(t.Digest.String(), e.Timezone.String())
+	case TriggerFolder:
+		t.Folder = new(*t.Folder)
+		t.Folder.Path, _ = expr.FillInputs(t.Folder.Path, e.Input)
+		t.Digest = DigestOf(t.Digest.String(), t.Folder.Path)
+	case TriggerWatch:
+		t.Watch = new(*t.Watch)
+		t.Watch.Target.Name = c.shortName(t.Watch.Target.Name)
+		command, _ := expr.FillInputs(t.Watch.Command, e.Input)
+		t.Digest = DigestOf(t.Digest.String(), t.Watch.Target.Name, command)
+	}
+	c.linkEvents(e, &w)
+	return &w
+}
+
+func (c *Commons) checkJob(e *Employee, found *Diagnostics) {
+	for _, name := range e.Interfaces {
+		report := found.Warnf
+		if name.At.File == e.ControlsAt.File {
+			report = found.Errorf
+		}
+		if _, known := c.Catalog.Capabilities[name.Name]; !known {
+			if _, near := nearMiss(name.Name, maps.Keys(c.Catalog.Capabilities)); near {
+				report = found.Errorf
+			}
+			report(name.At, "unknown capability %q%s", name.Name, DidYouMean(name.Name, maps.Keys(c.Catalog.Capabilities)))
+		} else if !c.Catalog.Grantable(name.Name) {
+			report(name.At, "%s is built in, and this grants nothing; built-in groups go under `abilities` in controls.yaml", name.Name)
+		}
+	}
+}
+
+func (c *Commons) checkOperations(e *Employee, found *Diagnostics) {
+	terms := slices.Clone(e.Ceiling)
+	for _, w := range e.Workflows {
+		for _, step := range w.Steps {
+			if step.Operation != nil && op.Valid(step.Operation.Name.Name) {
+				terms = append(terms, step.Operation.Name)
+			}
+		}
+	}
+	for _, term := range terms {
+		c.Catalog.checkTerm(term, found)
+	}
+	for _, control := range e.Controls {
+		ownTerm := func(term Ref) bool { return control.Pattern.Match(term.Name) }
+		if name := string(control.Pattern); !c.Catalog.Knows(control.Pattern) && !slices.ContainsFunc(terms, ownTerm) {
+			found.Errorf(control.At, "unknown operation %q%s", name, cmp.Or(c.Catalog.DidYouMean(name), "; if it is the company's own, add it to catalog.yaml"))
+		}
+	}
+}

@@ -1,0 +1,171 @@
+package schema
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// Load reads a company, and reports every problem in one pass. The company is
+// whole only if there is no error among the diagnostics. An error means that
+// the tree could not be read.
+//
+// What has the same hash as in previous, which may be nil, is not read again.
+// The result is the same either way.
+func Load(tree Tree, previous *Company) (*Company, Diagnostics, error) {
+	l := &loader{tree: tree}
+	if previous == nil {
+		previous = &Company{}
+		go shippedCatalog() // evaluated beside the first files
+	}
+	l.previous, l.parts = previous.parts, make(map[string]*part, len(previous.parts))
+	r := &reader{loader: l}
+
+	top, rest := r.sort(r.list(entry{Entry: Entry{Kind: EntryFolder, Hash: tree.Root()}}), slices.Concat(commonNames, otherNames)...)
+	if top["charter.yaml"].path == "" && len(r.Diagnostics) == 0 && l.failure == nil {
+		r.Errorf(Pos{File: "charter.yaml"}, "there is no charter.yaml here, so this isn't a company; `charter init` makes one")
+		return nil, r.Diagnostics, nil
+	}
+	packages := readEach(r, r.members(top["employees"], ""), (*reader).employeePackage)
+	company := &Company{
+		Commons:  r.commons(top, previous.Commons),
+		Teams:    readEach(r, r.members(top["teams"], ""), (*reader).team),
+		Tests:    slices.Concat(readEach(r, r.members(top["tests"], ".yaml"), (*reader).tests)...),
+		Policies: readEach(r, r.members(top["policy"], ".cue"), (*reader).file),
+		Signoffs: readEach(r, r.members(top["signoffs"], ".signoff"), (*reader).file),
+		Secrets:  map[string]Hash{},
+		parts:    l.parts,
+	}
+	for _, e := range r.members(top["secrets"], ".age") {
+		if r.is(e, EntryFile) {
+			company.Secrets[stem(e.Name)] = e.Hash
+		}
+	}
+	readEach(r, rest, (*reader).misplaced)
+
+	if l.failure != nil {
+		return nil, nil, l.failure
+	}
+	if excess := l.excess(); excess != "" {
+		return nil, Diagnostics{{SeverityError, Pos{File: "."}, excess}}, nil
+	}
+	r.link(company, packages, previous)
+	return company, r.Sorted(), nil
+}
+
+// The names at the top of a repository. Employees are checked against the common ones.
+var (
+	commonNames = []string{"charter.yaml", "catalog.yaml", "charter.lock", "industry", "franchise", "company", "plugins", "skills", "workflows", "connections"}
+	otherNames  = []string{"employees", "teams", "tests", "policy", "signoffs", "secrets"}
+)
+
+func (r *reader) commons(top contents, previous *Commons) *Commons {
+	c := &Commons{Settings: r.decodeSettings("charter.yaml", nil)}
+	if file, ok := top["charter.yaml"]; ok {
+		c.Settings = readOne(r, file, (*reader).settings)
+	}
+	var layers []layer
+	for _, name := range []string{"industry", "franchise", "company"} {
+		layers = append(layers, readOne(r, top[name], (*reader).layer))
+	}
+	own := readOne(r, top["catalog.yaml"], (*reader).ownOperations)
+	c.Packages = readOne(r, top["charter.lock"], (*reader).lock)
+	c.Plugins = byFolder(r, top["plugins"], (*reader).plugin)
+	c.Skills = byFolder(r, top["skills"], (*reader).skill)
+	c.Workflows = byFolder(r, top["workflows"], (*reader).standalone)
+	c.Connections = readEach(r, r.members(top["connections"], ".yaml"), (*reader).connection)
+
+	var hashes []string
+	for _, name := range commonNames {
+		hashes = append(hashes, top[name].path, top[name].Hash.String())
+	}
+	if c.inputs = DigestOf(hashes...); previous != nil && previous.inputs == c.inputs {
+		return previous
+	}
+	slices.SortFunc(c.Connections, func(a, b *Connection) int { return strings.Compare(a.Name, b.Name) })
+	c.Layers = mergeLayers(layers)
+	c.Catalog = newCatalog(c, own, &c.diagnostics)
+	c.link()
+	return c
+}
+
+// part is what one file or folder gave. It depends on nothing but that path
+// and hash, so a later load may use it again.
+type part struct {
+	entry       Entry
+	value       any
+	diagnostics Diagnostics
+	cost        cost
+}
+
+// maxDiagnostics keeps one hopeless file from burying the others' problems.
+const maxDiagnostics = 200
+
+// readEach reads the entries that changed, on every core.
+func readEach[T any](r *reader, entries []entry, read func(*reader, entry) T) []T {
+	parts := make([]*part, len(entries))
+	var changed []int
+	for i, e := range entries {
+		if p := r.previous[e.path]; p != nil && p.entry == e.Entry {
+			parts[i] = p
+			r.loader.spend(p.cost)
+		} else {
+			changed = append(changed, i)
+		}
+	}
+	inParallel(len(changed), func(n int) {
+		e, own := entries[changed[n]], &reader{loader: r.loader}
+		value := read(own, e)
+		parts[changed[n]] = &part{e.Entry, value, own.capped(e), own.cost}
+	})
+	values := make([]T, len(entries))
+	for i, p := range parts {
+		values[i] = p.value.(T)
+		r.parts[entries[i].path] = p
+		r.Diagnostics = append(r.Diagnostics, p.diagnostics...)
+	}
+	return values
+}
+
+func (r *reader) capped(e entry) Diagnostics {
+	if len(r.Diagnostics) <= maxDiagnostics {
+		return r.Diagnostics
+	}
+	kept := slices.Clone(r.Diagnostics[:maxDiagnostics])
+	kept.Errorf(e.at(), "there are %d more problems here", len(r.Diagnostics)-maxDiagnostics)
+	return kept
+}
+
+// readOne gives the zero value for an absent entry.
+func readOne[T any](r *reader, e entry, read func(*reader, entry) T) (value T) {
+	if e.path != "" {
+		value = readEach(r, []entry{e}, read)[0]
+	}
+	return value
+}
+
+func byFolder[T any](r *reader, parent entry, read func(*reader, entry) T) map[string]T {
+	folders := r.members(parent, "")
+	values := make(map[string]T, len(folders))
+	for i, value := range readEach(r, folders, read) {
+		values[folders[i].Name] = value
+	}
+	return values
+}
+
+func inParallel(count int, do func(i int)) {
+	var next atomic.Int64
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+			do(i)
+		}
+	}
+	var others sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), count) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+}

@@ -1,0 +1,193 @@
+package schema
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/charter-controller/charter/schema/expr"
+	"github.com/charter-controller/charter/schema/op"
+)
+
+// Need is something that a workflow lacks, worded as what to do about it. A
+// workflow with any is degraded: it is kept, and it doesn't run.
+type Need struct {
+	Message string
+	At      Pos
+}
+
+// Needs returns what a workflow lacks in a stage.
+func (c *Commons) Needs(e *Employee, w *Workflow, stage string) []Need {
+	n := needs{Commons: c, employee: e, stage: stage}
+	if w.ref.Name != "" {
+		n.add(w.ref.At, "add the workflow %s to workflows/%s", c.shortName(w.ref.Name), DidYouMean(c.shortName(w.ref.Name), maps.Keys(c.Workflows)))
+	}
+	for _, plugin := range e.Plugins {
+		n.plugin(plugin)
+	}
+	for _, in := range e.declared {
+		if _, set := e.Input(in.key.Name); in.required && !set {
+			n.input(in.key)
+		}
+	}
+	n.trigger(w.Trigger)
+	for _, step := range w.Steps {
+		n.step(step)
+	}
+	return n.found
+}
+
+// Skill finds a skill by any of its spellings. An employee's own comes first.
+func (c *Commons) Skill(e *Employee, reference string) *Skill {
+	name := c.shortName(reference)
+	return cmp.Or(e.OwnSkills[name], c.Skills[name])
+}
+
+// PluginByVariable finds the plugin that a command means by ${plugin.X_BIN}.
+func (c *Commons) PluginByVariable(variable string) *Plugin {
+	for _, plugin := range sortedValues(c.Plugins) {
+		if plugin.EnvVar == variable {
+			return plugin
+		}
+	}
+	return nil
+}
+
+type needs struct {
+	*Commons
+	employee *Employee
+	stage    string
+	found    []Need
+}
+
+func (n *needs) add(at Pos, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	if !slices.ContainsFunc(n.found, func(need Need) bool { return need.Message == message }) {
+		n.found = append(n.found, Need{message, at})
+	}
+}
+
+func (n *needs) excused(name string) bool {
+	return slices.ContainsFunc(n.employee.Without, func(without string) bool { return n.shortName(without) == name })
+}
+
+func (n *needs) input(key Ref) {
+	n.add(key.At, "set the input %q in %s", key.Name, n.employee.ControlsAt.File)
+}
+
+func (n *needs) plugin(reference Ref) {
+	if name := n.shortName(reference.Name); n.Plugins[name] == nil && !n.excused(name) {
+		n.add(reference.At, "add the plugin %s to plugins/", name)
+	}
+}
+
+func (n *needs) skills(references ...Ref) {
+	for _, reference := range references {
+		if skill := n.Skill(n.employee, reference.Name); skill != nil {
+			for _, plugin := range skill.Plugins {
+				n.plugin(plugin)
+			}
+		} else if name := n.shortName(reference.Name); !n.excused(name) {
+			n.add(reference.At, "add the skill %s to skills/", name)
+		}
+	}
+}
+
+func (n *needs) model(name Ref, at Pos) {
+	_, named := n.Models[name.Name]
+	if _, fallback := n.Models["default"]; !named && !fallback {
+		n.add(at, "add a model named default to charter.yaml")
+	}
+}
+
+func (n *needs) connect(at Pos, what string) {
+	n.add(at, "connect %s for %s in stage %s, with a file in connections/", what, n.employee.Slug, n.stage)
+}
+
+func (n *needs) placeholders(text string, at Pos) {
+	_, unset := expr.FillInputs(text, n.employee.Input)
+	for _, key := range unset {
+		n.input(Ref{key, at})
+	}
+}
+
+func (n *needs) trigger(t Trigger) {
+	if t.Folder != nil {
+		n.placeholders(t.Folder.Path, t.At)
+	}
+	if t.Watch == nil {
+		return
+	}
+	providers := n.WatchProviders(n.employee.Slug, t.Watch.Target.Name, n.stage)
+	if len(providers) == 0 {
+		n.connect(t.Watch.Target.At, t.Watch.Target.Name)
+		return
+	}
+	plugin := providers[0].Plugin
+	event, declared := plugin.Events[t.Watch.Event]
+	if !declared && t.Watch.Command == "" {
+		n.add(t.At, "watch an event that the plugin %s has, not %q%s", plugin.Slug, t.Watch.Event, DidYouMean(t.Watch.Event, maps.Keys(plugin.Events)))
+	}
+	n.placeholders(cmp.Or(t.Watch.Command, event.Command), t.At)
+}
+
+func (n *needs) step(step *Step) {
+	switch step.Type {
+	case StepModel:
+		n.model(step.Model.Model, step.At)
+		n.skills(slices.Concat(n.employee.WantedSkills, step.Model.Skills)...)
+	case StepDecide:
+		n.model(step.Decide.Model, step.At)
+	case StepOperation:
+		name := step.Operation.Name
+		if capability := op.Capability(name.Name); !n.Catalog.Capabilities[capability].Ability && len(n.Providers(n.employee.Slug, name.Name, n.stage)) == 0 {
+			n.connect(name.At, "something that provides "+name.Name)
+		}
+	case StepCommand:
+		if step.Command.Skill.Name != "" {
+			n.skills(step.Command.Skill)
+		}
+		if step.Command.Script == nil {
+			return
+		}
+		for _, variable := range step.Command.Script.Plugins() {
+			if plugin := n.PluginByVariable(variable); plugin == nil {
+				n.add(step.At, "add the plugin that has %s to plugins/", variable)
+			} else if plugin.Auth != nil {
+				n.add(step.At, "use an operation node for the plugin %s in step %q, since a command has no credentials", plugin.Slug, step.ID)
+			}
+		}
+	}
+}
+
+// warnOfNeeds says each thing once for an employee, however many workflows lack it.
+func (c *Commons) warnOfNeeds(e *Employee, found *Diagnostics) {
+	var all []Need
+	lacking := map[string][]string{}
+	unknownModels := map[string]bool{}
+	for _, w := range e.Workflows {
+		if !e.Enabled || !w.Enabled {
+			continue
+		}
+		for _, need := range c.Needs(e, w, StageProduction) {
+			if lacking[need.Message] == nil {
+				all = append(all, need)
+			}
+			lacking[need.Message] = append(lacking[need.Message], w.Name)
+		}
+		for _, step := range w.Steps {
+			if step.Model == nil || step.Model.Model.Name == "" || len(c.Models) == 0 {
+				continue
+			}
+			model := step.Model.Model
+			if _, known := c.Models[model.Name]; !known && !unknownModels[model.Name] {
+				unknownModels[model.Name] = true
+				found.Warnf(model.At, "charter.yaml has no model %q, so the default is used", model.Name)
+			}
+		}
+	}
+	for _, need := range all {
+		found.Warnf(need.At, "%s can't run until you %s", listOf(lacking[need.Message], "and"), need.Message)
+	}
+}

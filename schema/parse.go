@@ -1,0 +1,270 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"cuelang.org/go/cue"
+	"go.yaml.in/yaml/v3"
+)
+
+// maxValues bounds one file's values once YAML aliases are expanded.
+const maxValues = 200_000
+
+// syntaxError is a file that can't be read any further.
+type syntaxError struct {
+	at      Pos
+	message string
+}
+
+func (e *syntaxError) Error() string { return e.message }
+
+// parser holds the limits that JSON and YAML share.
+type parser struct {
+	file   string
+	values int
+}
+
+func (p *parser) admit(at Pos, depth int) *syntaxError {
+	p.values++
+	switch {
+	case depth > MaxDepth:
+		return &syntaxError{at, fmt.Sprintf("values are nested more than %d deep, which is the limit", MaxDepth)}
+	case p.values > maxValues:
+		return &syntaxError{at, fmt.Sprintf("the file holds more than %d values, which is the limit", maxValues)}
+	}
+	return nil
+}
+
+// cursor turns offsets, given in rising order, into positions.
+type cursor struct {
+	text   string
+	offset int
+	at     Pos
+}
+
+func newCursor(file, text string) cursor { return cursor{text: text, at: Pos{file, 1, 1}} }
+
+func (c *cursor) seek(offset int) Pos {
+	passed := c.text[c.offset:offset]
+	if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
+		c.at.Line += strings.Count(passed, "\n")
+		c.at.Column, passed = 1, passed[last+1:]
+	}
+	c.at.Column += utf8.RuneCountInString(passed)
+	c.offset = offset
+	return c.at
+}
+
+type jsonParser struct {
+	parser
+	cursor
+	tokens *json.Decoder
+}
+
+func parseJSON(file, text string) (*node, *syntaxError) {
+	p := jsonParser{parser{file: file}, newCursor(file, text), json.NewDecoder(strings.NewReader(text))}
+	// The token reader's offsets for errors are unreliable, so syntax is checked first.
+	var invalid *json.SyntaxError
+	if errors.As(json.Unmarshal([]byte(text), new(json.RawMessage)), &invalid) {
+		offset := max(int(invalid.Offset)-1, 0)
+		return nil, &syntaxError{p.seek(offset), "this isn't valid JSON: " + explainJSON(text, offset, invalid)}
+	}
+	p.tokens.UseNumber()
+	return p.value(0)
+}
+
+func explainJSON(text string, offset int, err error) string {
+	before, rest := strings.TrimSpace(text[:offset]), text[offset:]
+	switch {
+	case strings.TrimSpace(text) == "":
+		return "the file is empty; write {} or remove it"
+	case strings.HasSuffix(before, ",") && strings.IndexAny(rest, "}]") == 0:
+		return "remove the comma before this bracket"
+	case strings.IndexAny(rest, "/#") == 0:
+		return "JSON has no comments"
+	case strings.IndexAny(rest, "“”‘’'") == 0:
+		return `use straight double quotes (")`
+	}
+	return err.Error()
+}
+
+// token returns the next token and its place. The syntax is known to be valid.
+func (p *jsonParser) token() (json.Token, Pos) {
+	rest := strings.TrimLeft(p.text[p.tokens.InputOffset():], " \t\r\n,:")
+	token, _ := p.tokens.Token()
+	return token, p.seek(len(p.text) - len(rest))
+}
+
+func (p *jsonParser) value(depth int) (*node, *syntaxError) {
+	token, at := p.token()
+	if err := p.admit(at, depth); err != nil {
+		return nil, err
+	}
+	switch token := token.(type) {
+	case string:
+		return &node{kind: cue.StringKind, at: at, value: token}, nil
+	case json.Number:
+		return &node{kind: numberKind(string(token)), at: at, value: string(token)}, nil
+	case bool:
+		return &node{kind: cue.BoolKind, at: at, value: strconv.FormatBool(token)}, nil
+	case nil:
+		return &node{kind: cue.NullKind, at: at, value: "null"}, nil
+	}
+	n := &node{kind: cue.ListKind, at: at}
+	if token == json.Delim('{') {
+		n.kind = cue.StructKind
+	}
+	for p.tokens.More() {
+		var key json.Token
+		var keyAt Pos
+		if n.kind == cue.StructKind {
+			key, keyAt = p.token()
+		}
+		child, err := p.value(depth + 1)
+		if err != nil {
+			return nil, err
+		}
+		child.key, _ = key.(string)
+		child.keyAt = keyAt
+		n.children = append(n.children, child)
+	}
+	p.token()
+	return n, nil
+}
+
+func numberKind(number string) cue.Kind {
+	if strings.ContainsAny(number, ".eE") {
+		return cue.FloatKind
+	}
+	return cue.IntKind
+}
+
+var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+// parseYAML returns a null node for a file with nothing in it.
+func parseYAML(file, text string) (*node, *syntaxError) {
+	p := parser{file: file}
+	root := &node{kind: cue.NullKind, at: Pos{file, 1, 1}, value: "null"}
+	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			return nil, explainYAML(file, text, err)
+		}
+		next, err := p.fromYAML(document.Content[0], 0)
+		switch {
+		case err != nil:
+			return nil, err
+		case next.is(cue.NullKind):
+		case !root.is(cue.NullKind):
+			return nil, &syntaxError{next.at, "a second YAML document starts here; remove the --- above it"}
+		default:
+			root = next
+		}
+	}
+}
+
+func explainYAML(file, text string, err error) *syntaxError {
+	at, message := Pos{File: file, Line: 1}, err.Error()
+	if match := yamlErrorLine.FindStringSubmatch(message); match != nil {
+		line, _ := strconv.Atoi(match[1])
+		at.Line, message = max(line, 1), message[len(match[0]):]
+	}
+	switch {
+	case strings.Contains(text, "\n\t"):
+		message += " (indent with spaces, not tabs)"
+	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "alphabetic or numeric"):
+		message += " (put quotes around a value that starts with @, * or `)"
+	case strings.Contains(message, "mapping values are not allowed"):
+		message += ` (check the indentation, and put quotes around text that holds ": ")`
+	}
+	return &syntaxError{at, "this isn't valid YAML: " + message}
+}
+
+func (p *parser) fromYAML(y *yaml.Node, depth int) (*node, *syntaxError) {
+	n := &node{at: Pos{p.file, y.Line, y.Column}}
+	if err := p.admit(n.at, depth); err != nil {
+		return nil, err
+	}
+	if y.Kind == yaml.AliasNode {
+		y = y.Alias
+	}
+	if y.Kind == yaml.ScalarNode {
+		n.setScalar(y)
+		return n, nil
+	}
+	n.kind = cue.ListKind
+	stride := 1
+	if y.Kind == yaml.MappingNode {
+		n.kind, stride = cue.StructKind, 2
+	}
+	for i := 0; i < len(y.Content); i += stride {
+		child, err := p.fromYAML(y.Content[i+stride-1], depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if key := y.Content[i]; n.kind == cue.StructKind {
+			child.key, child.keyAt = key.Value, Pos{p.file, key.Line, key.Column}
+			if key.Kind != yaml.ScalarNode || key.ShortTag() == "!!merge" {
+				return nil, &syntaxError{child.keyAt, "a key must be plain text: write merged keys out, and put quotes around a {{placeholder}}"}
+			}
+		}
+		n.children = append(n.children, child)
+	}
+	return n, nil
+}
+
+// setScalar takes only JSON's numbers as numbers. YAML would read 050000 as
+// octal, and a limit must never be other than it looks.
+func (n *node) setScalar(y *yaml.Node) {
+	n.kind, n.value, n.bare = cue.StringKind, y.Value, y.Style == 0
+	switch y.ShortTag() {
+	case "!!null":
+		n.kind, n.value = cue.NullKind, "null"
+	case "!!bool":
+		if lower := strings.ToLower(y.Value); lower == "true" || lower == "false" {
+			n.kind, n.value = cue.BoolKind, lower
+		}
+	case "!!int", "!!float":
+		if strings.IndexAny(y.Value, "-0123456789") == 0 && json.Valid([]byte(y.Value)) {
+			n.kind = numberKind(y.Value)
+		}
+	}
+}
+
+var frontMatterFence = regexp.MustCompile(`(?m)^---[ \t]*$`)
+
+// splitFrontMatter keeps the lines above the front matter in it, so that its
+// positions are the file's.
+func splitFrontMatter(file, text string) (front, body string, err *syntaxError) {
+	if !strings.HasPrefix(strings.TrimLeft(text, " \t\n"), "---") {
+		return "", strings.TrimSpace(text), nil
+	}
+	fences := frontMatterFence.FindAllStringIndex(text, 2)
+	if len(fences) == 0 || strings.TrimSpace(text[:fences[0][0]]) != "" {
+		return "", strings.TrimSpace(text), nil
+	}
+	if len(fences) == 1 {
+		return "", "", &syntaxError{Pos{file, 1, 1}, "the front matter never ends; close it with a line of ---"}
+	}
+	return text[:fences[1][0]], strings.TrimSpace(text[fences[1][1]:]), nil
+}
+
+// invalidText finds the first byte that isn't UTF-8 text.
+func invalidText(file string, data []byte) *syntaxError {
+	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
+		return nil
+	}
+	offset := bytes.IndexFunc(data, func(r rune) bool { return r == utf8.RuneError || r == 0 })
+	c := newCursor(file, string(data))
+	return &syntaxError{c.seek(offset), "this isn't UTF-8 text; save the file as UTF-8"}
+}

@@ -1,0 +1,246 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"slices"
+	"time"
+
+	"cuelang.org/go/cue"
+
+	"github.com/charter-controller/charter/schema/expr"
+	"github.com/charter-controller/charter/schema/when"
+)
+
+// StepType says which of a step's fields is set.
+type StepType string
+
+const (
+	StepModel     StepType = "model"
+	StepCommand   StepType = "command"
+	StepCondition StepType = "condition"
+	StepLoop      StepType = "loop"
+	StepHTTP      StepType = "http"
+	StepWait      StepType = "wait"
+	StepOperation StepType = "operation"
+	StepDecide    StepType = "decide"
+	StepExpert    StepType = "expert"
+)
+
+// Fallback is what follows a step's last failed attempt.
+type Fallback string
+
+const (
+	FallbackAbort       Fallback = "abort"
+	FallbackSkip        Fallback = "skip"
+	FallbackNotifyOwner Fallback = "notify_owner"
+)
+
+// Step is one activity of a workflow.
+type Step struct {
+	ID         string
+	Type       StepType
+	In         []Edge
+	Within     string // the loop whose body it is in, if any
+	Attempts   int
+	Fallback   Fallback
+	AllowEmpty bool
+	At         Pos
+
+	Model     *ModelStep
+	Command   *CommandStep
+	Condition *expr.Condition
+	Loop      *LoopStep
+	HTTP      *HTTPStep
+	Wait      time.Duration
+	Operation *OperationStep
+	Decide    *DecideStep
+	Expert    *ExpertStep
+
+	uses []use
+}
+
+// use is one data path in a step, with the place of the value that holds it.
+type use struct {
+	path expr.Path
+	at   Pos
+}
+
+// ModelStep is work for a model.
+type ModelStep struct {
+	Intent               string
+	Steps                []string
+	Model                Ref
+	Skills               []Ref
+	Tools, RequiresTools []string
+	MaxTokens            int64
+}
+
+// CommandStep runs a shell command in the sandbox.
+type CommandStep struct {
+	Script  *expr.Command
+	Stdin   *expr.Path
+	Skill   Ref
+	Timeout time.Duration
+}
+
+// LoopStep runs its body once for each item, or batch of items.
+type LoopStep struct {
+	Source                                expr.Path
+	MaxIterations, Concurrency, BatchSize int
+}
+
+// HTTPStep makes one request.
+type HTTPStep struct {
+	Method   string
+	URL      *expr.URL
+	Headers  map[string]*expr.Header
+	JSONBody *expr.JSON
+	TextBody *expr.Text
+	Timeout  time.Duration
+}
+
+// OperationStep calls one operation: once, or once for each of Rows.
+type OperationStep struct {
+	Name  Ref
+	Input *expr.JSON
+	Rows  *expr.Path
+}
+
+// DecideStep asks a model closed questions.
+type DecideStep struct {
+	State              expr.Path
+	Model              Ref
+	Questions, Default json.RawMessage
+}
+
+// ExpertStep hands a task to a coworker and waits for the reply.
+type ExpertStep struct {
+	Expert  Ref
+	Task    *expr.Text
+	Input   *expr.JSON
+	Timeout time.Duration
+}
+
+// Performs names the operation that the gate decides on for a step, if there is one.
+func (s *Step) Performs() string {
+	switch s.Type {
+	case StepCommand:
+		return OperationCommand
+	case StepOperation:
+		return s.Operation.Name.Name
+	case StepExpert:
+		return OperationMessage
+	case StepHTTP:
+		if s.HTTP.Method == http.MethodGet || s.HTTP.Method == http.MethodHead {
+			return OperationHTTPGet
+		}
+		return OperationHTTPSend
+	}
+	return ""
+}
+
+// stepReader notes each data path that it parses, for the graph to check.
+type stepReader struct {
+	*reader
+	step *Step
+}
+
+func (r *reader) step(n *node) *Step {
+	params, onError := n.get("params"), n.get("on_error")
+	fallback, _ := nearest(n.get("on_error").get("fallback").text(), slices.Values([]string{"abort", "skip", "notify_owner"}), 0)
+	s := &Step{
+		ID: n.get("id").text(), Type: StepType(n.get("type").text()), At: n.get("id").at,
+		Attempts: max(int(onError.get("retry").integer(1)), 1), Fallback: Fallback(cmp.Or(fallback, "abort")),
+		AllowEmpty: params.get("allow_empty").flag(false),
+	}
+	sr := stepReader{r, s}
+	switch s.Type {
+	case StepCommand:
+		s.Command = &CommandStep{template(sr, params.get("command"), expr.ParseCommand), sr.optionalPath(params.get("stdin")), params.get("skill").ref(), params.get("timeout_secs").seconds(2 * time.Minute)}
+	case StepCondition:
+		s.Condition = template(sr, params.get("expression"), func(text string) (*expr.Condition, error) {
+			return expr.ParseCondition(text, cmp.Or(params.get("mode").text(), "expression"))
+		})
+	case StepLoop:
+		s.Loop = &LoopStep{sr.path(params.get("source")), int(params.get("maxIterations").integer(100)), int(params.get("concurrency").integer(1)), int(params.get("batchSize").integer(1))}
+	case StepHTTP:
+		s.HTTP = sr.http(params)
+	case StepWait:
+		s.Wait = parsed(r, params.get("duration"), when.ParseDuration)
+	case StepOperation:
+		s.Operation = &OperationStep{params.get("operation").ref(), sr.json(params.get("input")), sr.optionalPath(params.get("rows"))}
+		r.operationName(s.Operation.Name)
+	case StepDecide:
+		s.Decide = &DecideStep{sr.path(params.get("state")), n.get("model").ref(), params.get("questions").json(), params.get("default").json()}
+	case StepExpert:
+		s.Expert = &ExpertStep{params.get("expert").ref(), template(sr, params.get("task"), expr.ParseText), sr.json(params.get("input")), parsed(r, params.get("timeout"), when.ParseDuration)}
+	default:
+		s.Type, s.Model = StepModel, &ModelStep{
+			Intent: n.get("intent", "prompt").text(), Steps: n.get("steps").texts(), Model: n.get("model").ref(),
+			Skills: n.get("skills").refs(), Tools: n.get("tools").texts(), RequiresTools: n.get("requires_tools", "requiresTools").texts(),
+			MaxTokens: n.get("token_budget").get("max").integer(0),
+		}
+		if typed := params.get("command", "operation", "url", "expression", "duration", "source"); typed != nil && n.get("type") == nil {
+			r.Errorf(s.At, "step %q has params.%s but no \"type\", so it would be left to a model", s.ID, typed.key)
+		}
+	}
+	return s
+}
+
+func template[T any, P interface {
+	*T
+	Paths() []expr.Path
+}](r stepReader, n *node, parse func(string) (P, error)) P {
+	t := parsed(r.reader, n, parse)
+	if t != nil {
+		for _, path := range t.Paths() {
+			r.step.uses = append(r.step.uses, use{path, n.at})
+		}
+	}
+	return t
+}
+
+func (r stepReader) path(n *node) expr.Path {
+	return parsed(r.reader, n, func(text string) (expr.Path, error) {
+		path, err := expr.ParsePath(text)
+		if err == nil {
+			r.step.uses = append(r.step.uses, use{path, n.at})
+		}
+		return path, err
+	})
+}
+
+func (r stepReader) optionalPath(n *node) *expr.Path {
+	if n.text() == "" {
+		return nil
+	}
+	return new(r.path(n))
+}
+
+func (r stepReader) json(n *node) *expr.JSON {
+	return template(r, n, func(string) (*expr.JSON, error) { return expr.ParseJSON(n.json()) })
+}
+
+func (r stepReader) http(params *node) *HTTPStep {
+	h := &HTTPStep{
+		Method:  cmp.Or(params.get("method").text(), http.MethodGet),
+		URL:     template(r, params.get("url"), expr.ParseURL),
+		Headers: mapOf(params.get("headers"), func(n *node) *expr.Header { return template(r, n, expr.ParseHeader) }),
+		Timeout: params.get("timeout_secs").seconds(time.Minute),
+	}
+	switch body := params.get("body"); {
+	case !body.is(cue.StringKind):
+		h.JSONBody = r.json(body)
+	case looksLikeJSON.MatchString(body.value):
+		h.JSONBody = template(r, body, expr.ParseJSONText)
+	default:
+		h.TextBody = template(r, body, expr.ParseText)
+	}
+	return h
+}
+
+// looksLikeJSON tells a body written as JSON text from one that opens with a placeholder.
+var looksLikeJSON = regexp.MustCompile(`^\s*(\[|\{\s*["}])`)
