@@ -1,0 +1,158 @@
+package grant
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/charter-controller/charter/schema"
+)
+
+// Call is one thing that an employee is about to do, with all that bears on it.
+type Call struct {
+	Employee, Operation string
+	Args                Args
+	Mode                schema.Mode // of this run; zero is the employee's own
+	Day                 string      // from Table.Day
+	Used                Usage
+	Stale               time.Duration // since the repository was last fetched
+	// HardLimit says why the call may not run whatever the repository says,
+	// such as a pause or a secret in its arguments.
+	HardLimit string
+}
+
+// Usage is what has already run unattended on the call's day.
+type Usage struct {
+	Calls, Cents      int64 // of this operation, by this employee
+	CompanyCents      int64
+	CounterpartyCents int64 // to the call's counterparty, by anyone
+	CompanyGatedCalls int64
+}
+
+// Decide returns the verdict for one call, and the line that gave it.
+// It does no I/O, so a plan and a live call cannot disagree.
+func (t *Table) Decide(call Call) Decision {
+	r, o := t.rows[call.Employee], t.operations[call.Operation]
+	if o == nil {
+		unlisted := t.describe(call.Operation)
+		o = &unlisted
+	}
+	d := Decision{Employee: call.Employee, Operation: call.Operation, Mark: o.Mark}
+	// An amount on an operation that no one has marked may well be a payment.
+	d.Money = o.Money || !o.Listed && call.Args.hasAmount
+	switch {
+	case call.HardLimit != "":
+		d.settle(Deny, RuleHardLimit, schema.Pos{}, call.HardLimit)
+	case r == nil:
+		d.settle(Deny, RuleHardLimit, schema.Pos{}, "there is no such employee")
+	default:
+		control := r.control(o.Name)
+		if control != nil && control.Limits != nil {
+			d.limit = firstPassed(control.Limits, &call)
+		}
+		t.walk(&d, r, o, control, cmp.Or(call.Mode, r.Mode))
+		if d.Verdict == Allow {
+			t.checkBounds(&d, &call)
+		}
+	}
+	return d
+}
+
+// walk goes down the decision table. The first row that applies gives the verdict.
+func (rs *rules) walk(d *Decision, r *row, o *operation, control *schema.Control, mode schema.Mode) {
+	var setting schema.Setting
+	if control != nil {
+		if setting = control.Setting; d.limit != limitNone {
+			setting = control.Otherwise
+		}
+	}
+	d.mode = mode
+	switch ceiling := listing(r.ceiling, o.Name); {
+	case !r.Enabled:
+		d.settle(Deny, RuleHardLimit, r.ControlLines["enabled"], "the employee is disabled")
+	case !rs.inJob(r, o):
+		d.settle(Deny, RuleJob, r.WiringAt, rs.jobKey(o))
+	case o.blockedBy != nil:
+		d.settle(Deny, RuleLaw, o.blockedBy.at, o.blockedBy.Title)
+	case setting == schema.SettingBlocked:
+		d.settle(Deny, RuleBlocked, control.At, "")
+	case mode == schema.ModePlan && o.Mark != schema.MarkRead:
+		d.settle(Deny, RulePlanMode, r.ModeAt, "")
+	case o.reserved != nil:
+		d.settle(AskOwner, RuleReserved, o.reserved.at, o.reserved.Title)
+	case ceiling != nil:
+		d.settle(AskOwner, RuleCeiling, ceiling.at, "")
+	case setting == schema.SettingApproval:
+		d.settle(Ask, RuleApproval, control.At, "")
+	case setting == schema.SettingAlways:
+		d.settle(Allow, RuleAlways, control.At, "")
+	case o.Mark == schema.MarkCritical:
+		d.settle(AskOwner, RuleCritical, cmp.Or(o.At, r.ControlsAt), "")
+	case mode == schema.ModeAutomatic && o.Mark.Gated(), mode == schema.ModeAsk && o.Mark != schema.MarkRead:
+		d.settle(Ask, RuleMode, r.ModeAt, "")
+	default:
+		d.settle(Allow, RuleMode, r.ModeAt, "")
+	}
+	rs.closeSideDoor(d, r, o, mode)
+}
+
+// closeSideDoor holds a raw plugin call to the strictest verdict among the
+// operations that it could perform. Its arguments can't be measured, so it is
+// past every limit.
+func (rs *rules) closeSideDoor(d *Decision, r *row, raw *operation, mode schema.Mode) {
+	for _, o := range raw.bound {
+		inner, control := Decision{Mark: o.Mark}, r.control(o.Name)
+		if control != nil && control.Limits != nil {
+			inner.limit = limitUnmeasured
+		}
+		rs.walk(&inner, r, o, control, mode)
+		if inner.Verdict == Allow && o.Mark.Gated() {
+			inner.settle(Ask, inner.Rule, inner.At, "")
+		}
+		if inner.Verdict < d.Verdict {
+			d.settle(inner.Verdict, RuleSideDoor, inner.At, o.Name)
+		}
+	}
+}
+
+// jobKey names the key of controls.yaml that would bring an operation into a job.
+func (rs *rules) jobKey(o *operation) string {
+	switch {
+	case rs.commons.Catalog.Capabilities[o.capability].Ability:
+		return "abilities"
+	case rs.commons.Catalog.Grantable(o.capability):
+		return "interfaces"
+	}
+	return ""
+}
+
+// checkBounds turns an allow into an ask where it would pass one of the
+// company's bounds, or can't be measured against it.
+func (rs *rules) checkBounds(d *Decision, call *Call) {
+	if !d.Mark.Gated() {
+		return
+	}
+	args, used := &call.Args, &call.Used
+	for i, most := range rs.commons.Bounds {
+		bound := schema.Bound(i)
+		if most == schema.Unlimited || !d.Money && bound != schema.BoundIrreversiblePerDay {
+			continue
+		}
+		var within bool
+		switch bound {
+		case schema.BoundSpendPerOperation:
+			within = args.fits(most)
+		case schema.BoundSpendPerDay:
+			within = args.fits(most - used.CompanyCents)
+		case schema.BoundSpendPerCounterpartyDay:
+			within = args.Counterparty != "" && args.fits(most-used.CounterpartyCents)
+		case schema.BoundIrreversiblePerDay:
+			within = used.CompanyGatedCalls < most
+		case schema.BoundGrantFreshness:
+			within = call.Stale.Seconds() <= float64(most)
+		}
+		if !within {
+			d.settle(Ask, RuleBound, rs.commons.Standards[bound.String()].At, bound.String())
+			return
+		}
+	}
+}

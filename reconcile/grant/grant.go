@@ -1,0 +1,142 @@
+package grant
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charter-controller/charter/schema"
+)
+
+// Grant is an employee's standing on one operation, whatever the arguments:
+// the decision for a call within its limits, and for one past them. The
+// company's bounds apply on top of it.
+type Grant struct {
+	Within, Past Decision
+	Limits       *schema.Limits // nil if the two verdicts are the same
+}
+
+// Grant walks the same table as Decide.
+func (t *Table) Grant(employee, operation string) Grant {
+	if r := t.rows[employee]; r != nil {
+		return t.grant(r, operation)
+	}
+	d := t.Decide(Call{Employee: employee, Operation: operation})
+	return Grant{Within: d, Past: d}
+}
+
+func (rs *rules) grant(r *row, name string) Grant {
+	o, control := rs.operations[name], r.control(name)
+	if o == nil {
+		o = new(rs.describe(name))
+	}
+	g := Grant{Within: Decision{Employee: r.Slug, Operation: name, Mark: o.Mark, Money: o.Money}}
+	rs.walk(&g.Within, r, o, control, r.Mode)
+	g.Past = g.Within
+	if control != nil && control.Limits != nil {
+		g.Past.limit = limitUnmeasured
+		if rs.walk(&g.Past, r, o, control, r.Mode); g.Past.Verdict != g.Within.Verdict {
+			g.Limits = control.Limits
+		}
+	}
+	return g
+}
+
+// Job returns the operations in an employee's job, by name. A name that ends
+// in * stands for the operations under it that the catalog doesn't list.
+func (t *Table) Job(employee string) []string {
+	r := t.rows[employee]
+	if r == nil {
+		return nil
+	}
+	var names []string
+	for _, capability := range r.capabilities {
+		names = append(append(names, t.byCapability[capability]...), capability+".*")
+	}
+	for _, e := range slices.Concat(r.job, t.open) {
+		names = append(names, string(e.pattern))
+	}
+	// A rule, or a mark, can set some of the unlisted operations apart from the rest.
+	addIfInJob := func(name string) {
+		if t.operations[name] == nil && t.inJob(r, new(t.describe(name))) {
+			names = append(names, name)
+		}
+	}
+	for _, control := range r.controls {
+		addIfInJob(string(control.Pattern))
+	}
+	for _, e := range r.ceiling {
+		addIfInJob(string(e.pattern))
+	}
+	for _, l := range t.laws {
+		addIfInJob(string(l.pattern))
+	}
+	for _, name := range slices.Concat(t.byCapability["mcp"], t.byCapability["app"]) {
+		if t.inJob(r, t.operations[name]) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Authority is the part of a Grant that can be compared and signed.
+type Authority struct {
+	Within, Past Verdict
+	Limits       *schema.Limits
+	// Standing is true of a change that a control allows, since that holds
+	// even in a run whose mode was tightened.
+	Standing bool
+}
+
+// Authority drops the reasons.
+func (g Grant) Authority() Authority {
+	return Authority{g.Within.Verdict, g.Past.Verdict, g.Limits, g.Within.Rule == RuleAlways && g.Within.Mark != schema.MarkRead}
+}
+
+// Covers reports whether no call gets a looser verdict under other than under a.
+func (a Authority) Covers(other Authority) bool {
+	floor := a.Past
+	if a.Limits != nil && other.Limits != nil && inside(other.Limits, a.Limits) {
+		floor = a.Within
+	}
+	return other.Within <= floor && other.Past <= a.Past && (a.Standing || !other.Standing)
+}
+
+// String says it as an owner would: "unattended, up to 500.00".
+func (a Authority) String() string {
+	words := [...]string{"blocked", "asks an owner", "asks", "unattended"}
+	if a.Limits == nil {
+		return words[a.Within]
+	}
+	return words[a.Within] + ", " + describeLimits(a.Limits) + "; otherwise " + words[a.Past]
+}
+
+func describeLimits(l *schema.Limits) string {
+	var parts []string
+	number := func(value int64, text string) {
+		if value != schema.Unlimited {
+			parts = append(parts, text)
+		}
+	}
+	list := func(names []string, lead string) {
+		if len(names) > 0 {
+			parts = append(parts, lead+" "+strings.Join(names, " or "))
+		} else if names != nil {
+			parts = append(parts, lead+" none")
+		}
+	}
+	number(l.MaxCents, "up to "+FormatCents(l.MaxCents))
+	number(l.MaxCentsPerDay, "up to "+FormatCents(l.MaxCentsPerDay)+" a day")
+	number(l.MaxPerDay, fmt.Sprintf("%d a day at most", l.MaxPerDay))
+	list(l.Recipients, "only to")
+	list(l.Counterparties, "only with")
+	list(l.Hosts, "only at")
+	if l.Until != "" {
+		parts = append(parts, "until "+l.Until)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// FormatCents writes 50000 as 500.00.
+func FormatCents(cents int64) string { return fmt.Sprintf("%d.%02d", cents/100, cents%100) }

@@ -1,0 +1,135 @@
+package policy
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/charter-controller/charter/reconcile/grant"
+	"github.com/charter-controller/charter/schema"
+)
+
+// viewer makes what a policy sees of an employee. A view holds only the fields
+// that the policy names, since CUE's time goes with the size of a value.
+type viewer struct {
+	company *schema.Company
+	grants  *grant.Table
+	named   map[string]bool
+	// Operations that the policy names are in every view, also outside the job.
+	operations []string
+}
+
+var (
+	fieldName     = regexp.MustCompile(`\w+`)
+	operationName = regexp.MustCompile(`[\w-]+(\.[\w-]+)+`)
+)
+
+func newViewer(company *schema.Company, grants *grant.Table) *viewer {
+	v := &viewer{company: company, grants: grants, named: map[string]bool{}}
+	for _, file := range company.Policies {
+		for _, word := range fieldName.FindAllString(file.Text, -1) {
+			v.named[word] = true
+		}
+		for _, name := range operationName.FindAllString(file.Text, -1) {
+			if _, known := company.Catalog.Operations[name]; known {
+				v.operations = append(v.operations, name)
+			}
+		}
+	}
+	return v
+}
+
+// fields is a part of a view on its way out to CUE.
+type fields map[string]any
+
+func (v *viewer) only(all fields) fields {
+	maps.DeleteFunc(all, func(name string, _ any) bool { return !v.named[name] })
+	return all
+}
+
+func (v *viewer) view(e *schema.Employee) json.RawMessage {
+	var connections []string
+	for _, connection := range v.company.ConnectionsFor(e.Slug) {
+		connections = append(connections, connection.Name)
+	}
+	workflows, operations := fields{}, fields{}
+	for _, w := range e.Workflows {
+		workflow := fields{"enabled": w.Enabled, "trigger": w.Trigger.Type, "scheme": nil}
+		if w.Trigger.Webhook != nil {
+			workflow["scheme"] = w.Trigger.Webhook.Scheme
+		}
+		workflows[w.Name] = v.only(workflow)
+	}
+	if v.named["operations"] {
+		for _, name := range append(v.grants.Job(e.Slug), v.operations...) {
+			operations[name] = v.operation(v.grants.Grant(e.Slug, name))
+		}
+	}
+	view := fields{
+		"slug": e.Slug, "name": e.Name, "department": e.Department, "enabled": e.Enabled, "mode": e.Mode,
+		"abilities": set(schema.Names(e.Abilities)), "interfaces": set(schema.Names(e.Interfaces)),
+		"plugins": set(schema.Names(e.Plugins)), "connections": set(connections), "accepts_from": "everyone",
+		"budget": e.Budget, "workflows": workflows, "operations": operations,
+	}
+	if e.AcceptsFrom != nil {
+		view["accepts_from"] = set(schema.Names(e.AcceptsFrom))
+	}
+	encoded, _ := json.Marshal(v.only(view)) // it holds only plain values
+	return encoded
+}
+
+// operation gives a limit that isn't set as null, so that a bound on it fails.
+func (v *viewer) operation(g grant.Grant) fields {
+	l := cmp.Or(g.Limits, &schema.Limits{MaxCents: schema.Unlimited, MaxCentsPerDay: schema.Unlimited, MaxPerDay: schema.Unlimited})
+	return v.only(fields{
+		"verdict": g.Within.Verdict.String(), "owner_only": g.Within.Verdict == grant.AskOwner, "otherwise": g.Past.Verdict.String(),
+		"mark": g.Within.Mark, "money": g.Within.Money,
+		"max_cents":         unless(l.MaxCents, schema.Unlimited),
+		"max_cents_per_day": unless(l.MaxCentsPerDay, schema.Unlimited),
+		"max_per_day":       unless(l.MaxPerDay, schema.Unlimited),
+		"until":             unless(l.Until, ""),
+		"recipients":        l.Recipients, "counterparties": l.Counterparties, "hosts": l.Hosts,
+	})
+}
+
+func unless[T comparable](value, unset T) *T {
+	if value == unset {
+		return nil
+	}
+	return &value
+}
+
+func set(names []string) []string {
+	return slices.Compact(append([]string{}, slices.Sorted(slices.Values(names))...))
+}
+
+// place finds the line that gave a view its value at a path.
+func (v *viewer) place(e *schema.Employee, path []string) schema.Pos {
+	path = append(slices.Clone(path), "", "")
+	first := func(refs []schema.Ref) schema.Pos {
+		if len(refs) == 0 {
+			return e.ControlsAt
+		}
+		return refs[0].At
+	}
+	switch name := strings.Trim(path[1], `"`); path[0] {
+	case "operations":
+		return cmp.Or(v.grants.Grant(e.Slug, name).Within.At, e.ControlsAt)
+	case "workflows":
+		return cmp.Or(e.Workflow(name), &schema.Workflow{At: e.WiringAt}).At
+	case "mode":
+		return e.ModeAt
+	case "abilities":
+		return first(e.Abilities)
+	case "interfaces":
+		return first(e.Interfaces)
+	case "plugins":
+		return first(e.Plugins)
+	case "accepts_from":
+		return first(e.AcceptsFrom)
+	}
+	return cmp.Or(e.ControlLines[path[0]], e.ControlsAt)
+}
