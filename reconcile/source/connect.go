@@ -55,26 +55,36 @@ type linkWalk struct {
 func (w *linkWalk) follow(l link) error {
 	kind, met := w.kinds[l.hash]
 	if !met {
-		found, quarantined := w.objects.stagedObjects()[l.hash]
-		if quarantined {
-			w.needed[l.hash] = found
-			w.pending = append(w.pending, link{l.hash, found.kind, l.stored})
-		} else if string(l.hash[:]) == emptyFolder {
-			found.kind = plumbing.TreeObject
-		} else {
-			var err error
-			if found, err = w.objects.disk.read(l.hash, 0); errors.Is(err, ErrNotFound) {
-				return fmt.Errorf("the push lacks %s; from a shallow clone, run git fetch --unshallow first", l.hash)
-			} else if err != nil && !errors.Is(err, schema.ErrTooLarge) {
-				return err
-			}
+		var err error
+		if kind, err = w.meet(l); err != nil {
+			return err
 		}
-		kind, w.kinds[l.hash] = found.kind, found.kind
+		w.kinds[l.hash] = kind
 	}
 	if l.kind != plumbing.AnyObject && l.kind != kind {
 		return fmt.Errorf("%s is a %s, not a %s", l.hash, kind, l.kind)
 	}
 	return nil
+}
+
+// meet finds an object's kind, and queues it for inspection if it is new.
+func (w *linkWalk) meet(l link) (plumbing.ObjectType, error) {
+	if found, quarantined := w.objects.stagedObjects()[l.hash]; quarantined {
+		w.needed[l.hash] = found
+		w.pending = append(w.pending, link{l.hash, found.kind, l.stored})
+		return found.kind, nil
+	}
+	if string(l.hash[:]) == emptyFolder {
+		return plumbing.TreeObject, nil
+	}
+	found, err := w.objects.disk.read(l.hash, 0)
+	switch {
+	case errors.Is(err, schema.ErrTooLarge):
+		return found.kind, nil
+	case errors.Is(err, ErrNotFound):
+		return 0, fmt.Errorf("the push lacks %s; from a shallow clone, run git fetch --unshallow first", l.hash)
+	}
+	return found.kind, err
 }
 
 func (w *linkWalk) inspect(l link) error {

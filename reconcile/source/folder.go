@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charter-controller/charter/schema"
 )
@@ -139,8 +140,8 @@ func checkName(name string) error {
 // meansDotGit reports whether Linux, macOS or Windows would take name for .git.
 func meansDotGit(name string) bool {
 	for part := range strings.SplitSeq(name, `\`) {
-		if part == "" || (part[0] < 0x80 && !strings.Contains(".gG", part[:1])) {
-			continue
+		if part == "" || part[0] < utf8.RuneSelf && part[0] != '.' && part[0] != 'g' && part[0] != 'G' {
+			continue // nearly every name, so skip the slow comparison
 		}
 		part, _, _ = strings.Cut(strings.Map(dropInvisible, part), ":")
 		part = strings.TrimRight(part, ". ")

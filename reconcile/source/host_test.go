@@ -127,6 +127,26 @@ func TestLargeThinAndShallowPushes(t *testing.T) {
 	inside(t, r).git("fsck", "--strict")
 }
 
+func TestGzippedFetch(t *testing.T) {
+	r := newRepo(t)
+	tip := ""
+	for i := range 30 { // git compresses a request for this many commits
+		tip = commitTo(r, tip, files{"a": fmt.Sprint(i)})
+		check(r.SetBranch(fmt.Sprint("b", i), "", tip))
+	}
+	var gzipped atomic.Bool
+	handler := r.Handler(acceptAll)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.Header.Get("Content-Encoding") == "gzip" && wantsVersion2(req) {
+			gzipped.Store(true)
+		}
+		handler.ServeHTTP(w, req)
+	}))
+	defer server.Close()
+	equal(t, "tip", cloneOf(t, server.URL).git("rev-parse", "origin/b29"), tip)
+	equal(t, "gzipped, in version 2", gzipped.Load(), true)
+}
+
 func TestWhichRefsMayBePushed(t *testing.T) {
 	r, c := newRepo(t), newClone(t)
 	judged := make(chan string, 10)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"embed"
 	"errors"
 	"io/fs"
 	"os"
@@ -50,6 +51,13 @@ func TestSnapshotReads(t *testing.T) {
 	equal(t, "kind", link.Kind, schema.EntrySymlink)
 	_, err := tree.Read(link.Hash, 3)
 	equal(t, "error", err, schema.ErrTooLarge)
+}
+
+//go:embed doc.go
+var embedded embed.FS
+
+func TestSnapshotOfEmbeddedFiles(t *testing.T) {
+	wantFiles(t, must(Snapshot(embedded)), files{"doc.go": string(must(os.ReadFile("doc.go")))})
 }
 
 // crowdedFS has a root with one file too many.
