@@ -15,11 +15,11 @@ import (
 )
 
 func startBubblewrap(j *job) (*process, error) {
-	mounts, err := mountOptions(j.view)
+	options, err := mountOptions(j.view)
 	if err != nil {
 		return nil, err
 	}
-	options := append(mounts, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--chdir", cmp.Or(j.dir, "/tmp"))
+	options = append(options, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--chdir", cmp.Or(j.dir, "/tmp"))
 	if j.network {
 		options = append(options, "--share-net")
 	}

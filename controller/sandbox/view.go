@@ -54,8 +54,9 @@ func newView(spec Spec, program string) (view, error) {
 			return nil
 		}
 		target, err := filepath.EvalSymlinks(path)
+		missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
 		switch {
-		case implied && (err != nil || slices.ContainsFunc(secret, func(s string) bool { return within(target, s) })):
+		case implied && (missing || slices.ContainsFunc(secret, func(s string) bool { return within(target, s) })):
 			return nil
 		case err != nil:
 			return err
