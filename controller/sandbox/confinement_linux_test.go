@@ -104,7 +104,7 @@ func testReach(t *testing.T, f fixture) {
 		{action: "capabilities"},
 	} {
 		got := f.output(t, Spec{
-			Args: []string{self(t), "probe", test.action, test.target}, Env: []string{"GORACE=atexit_sleep_ms=0"},
+			Args:     []string{self(t), "probe", test.action, test.target},
 			Readable: f.paths("skill"), Network: test.network,
 		})
 		if test.works && got != "done\n" || !test.works && !strings.HasPrefix(got, "refused:") {

@@ -20,9 +20,10 @@ func TestMain(m *testing.M) {
 	}
 	if err := probe(os.Args[2], os.Args[3]); err != nil {
 		fmt.Println("refused:", err)
-		return
+	} else {
+		fmt.Println("done")
 	}
-	fmt.Println("done")
+	unix.Exit(0) // os.Exit lingers for a second under the race detector
 }
 
 func probe(action, target string) error {
