@@ -60,7 +60,9 @@ type Capability struct {
 type Catalog struct {
 	Operations   map[string]Operation
 	Capabilities map[string]Capability
-	servers      map[string]bool // "mcp.<name>." and "app.<name>.", whose tools are known only when they run
+	servers      map[string]bool   // "mcp.<name>." and "app.<name>.", whose tools are known only when they run
+	mapped       map[string]string // "mcp.<name>.<tool>" → the operation that it is instead
+	partial      bool              // a file that adds operations has errors, so a name that isn't here may be in it
 }
 
 // Lookup marks an operation that it doesn't know as gated.
@@ -104,7 +106,7 @@ var shippedCatalog = sync.OnceValue(func() *Catalog {
 
 func (r *reader) ownOperations(file entry) []Operation {
 	var own []Operation
-	for _, n := range r.values(file, catalogFormat).get("operations").all() {
+	for _, n := range r.atMost(maxEntries, r.values(file, catalogFormat).get("operations")) {
 		o := Operation{
 			Name: n.key, Does: n.get("does").text(), Money: n.get("money").flag(false), Listed: true, At: n.keyAt,
 			Mark: Mark(slices.Index(markNames, cmp.Or(n.get("mark").text(), n.value))),
@@ -122,12 +124,15 @@ func (r *reader) operationName(name Ref) bool {
 	if !op.Valid(name.Name) {
 		r.Errorf(name.At, "%.100q isn't the name of an operation, which looks like ledger.bill.create", name.Name)
 	}
-	return op.Valid(name.Name)
+	return op.Valid(name.Name) && r.short(name)
 }
 
 func newCatalog(commons *Commons, own []Operation, found *Diagnostics) *Catalog {
 	shipped := shippedCatalog()
-	c := &Catalog{maps.Clone(shipped.Operations), maps.Clone(shipped.Capabilities), map[string]bool{}}
+	c := &Catalog{
+		Operations: maps.Clone(shipped.Operations), Capabilities: maps.Clone(shipped.Capabilities),
+		servers: map[string]bool{}, mapped: map[string]string{},
+	}
 	add := func(o Operation) {
 		c.Operations[o.Name] = o
 		if capability := op.Capability(o.Name); c.Capabilities[capability].About == "" {
@@ -154,8 +159,9 @@ func newCatalog(commons *Commons, own []Operation, found *Diagnostics) *Catalog 
 		if connection.Kind != ConnectionPlugin {
 			c.servers[connection.ToolPrefix()] = true
 		}
-		for _, operation := range sortedValues(connection.Tools) {
-			provided(operation)
+		for _, tool := range slices.Sorted(maps.Keys(connection.Tools)) {
+			provided(connection.Tools[tool])
+			c.mapped[connection.ToolPrefix()+tool] = connection.Tools[tool].Name
 		}
 	}
 	for _, o := range own {
@@ -246,15 +252,39 @@ func (c *Catalog) misspelled(name string) (string, bool) {
 	return meant, true
 }
 
+// checkName checks an operation or pattern in one of Charter's own files.
+func (c *Catalog) checkName(name Ref, found *Diagnostics) {
+	if c.accounts(name, found) {
+		return
+	}
+	if _, near := c.misspelled(name.Name); near || !c.partial {
+		found.Errorf(name.At, "unknown operation %q%s", name.Name, cmp.Or(c.DidYouMean(name.Name), "; if it is the company's own, add it to catalog.yaml"))
+	}
+}
+
 // checkTerm checks an operation that a Nebo file names. The catalog is no
 // fence there, so only a near miss is an error.
 func (c *Catalog) checkTerm(name Ref, found *Diagnostics) {
-	if c.Knows(op.Pattern(name.Name)) {
+	if c.accounts(name, found) {
 		return
 	}
 	if meant, near := c.misspelled(name.Name); near {
 		found.Errorf(name.At, "unknown operation %q; did you mean %q?", name.Name, meant)
-	} else {
+	} else if !c.partial {
 		found.Warnf(name.At, "%s isn't in the catalog and nothing provides it%s", name.Name, c.DidYouMean(name.Name))
 	}
+}
+
+// accounts settles the names for which no nearest one need be looked for.
+func (c *Catalog) accounts(name Ref, found *Diagnostics) bool {
+	switch operation, mapped := c.mapped[name.Name]; {
+	case mapped:
+		found.Errorf(name.At, "its connection makes this tool the operation %s, so only that name applies to it", operation)
+	case c.Knows(op.Pattern(name.Name)):
+	case found.hopeless():
+		found.Errorf(name.At, "unknown operation %q", name.Name)
+	default:
+		return false
+	}
+	return true
 }

@@ -41,6 +41,7 @@ type Commons struct {
 	connectionsFor map[string][]*Connection // by employee; those for everyone are under ""
 	codes          map[string]string        // install code → folder name
 	inputs         Digest                   // of the hashes that it was loaded from
+	partial        bool                     // a file has errors, so what seems to be missing may be in it
 	diagnostics    Diagnostics
 }
 

@@ -53,7 +53,7 @@ func (r *reader) connection(file entry) *Connection {
 	}
 	if server := n.get("mcp", "app"); server != nil {
 		c.Kind, c.Command, c.URL = ConnectionKind(server.key), server.get("command").texts(), server.get("url").text()
-		if c.URL == "" && len(c.Command) == 0 {
+		if c.URL == "" && len(c.Command) == 0 && !server.pruned {
 			r.Errorf(server.at, "the command needs at least a program")
 		}
 	}
@@ -71,6 +71,7 @@ func (r *reader) connection(file entry) *Connection {
 			r.Errorf(variable.keyAt, "%q can't be the name of an environment variable", variable.key)
 		}
 	}
+	r.atMost(maxEntries, n.get("tools"))
 	c.Tools = mapOf(n.get("tools"), (*node).ref)
 	maps.DeleteFunc(c.Tools, func(_ string, operation Ref) bool { return !r.operationName(operation) })
 	c.Digest = DigestOf(c.Plugin.Name, c.Account, string(c.Kind), string(n.get("mcp", "app").json()),

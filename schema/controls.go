@@ -43,7 +43,7 @@ type Limits struct {
 
 func (r *reader) controls(operations *node) []Control {
 	var controls []Control
-	for _, n := range operations.all() {
+	for _, n := range r.atMost(maxEntries, operations) {
 		if !r.pattern(n.keyRef()) {
 			continue
 		}
@@ -52,6 +52,9 @@ func (r *reader) controls(operations *node) []Control {
 			c.Setting, c.Limits = Setting(n.get("setting").text()), r.limits(n)
 			if otherwise := n.get("otherwise"); otherwise != nil {
 				c.Otherwise = Setting(otherwise.value)
+				if c.Limits == nil && !n.pruned {
+					r.Warnf(otherwise.keyAt, "there is no limit here, so `otherwise` never applies")
+				}
 			}
 		}
 		switch {

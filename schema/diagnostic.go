@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 )
@@ -71,6 +72,35 @@ func (ds Diagnostics) Errors() Diagnostics {
 		}
 	}
 	return errs
+}
+
+// HasErrors reports whether any diagnostic is more than a warning.
+func (ds Diagnostics) HasErrors() bool {
+	return slices.ContainsFunc(ds, func(d Diagnostic) bool { return d.Severity == SeverityError })
+}
+
+// maxDiagnostics keeps one hopeless file from burying the others' problems.
+const maxDiagnostics = 200
+
+func (ds Diagnostics) hopeless() bool { return len(ds) > maxDiagnostics }
+
+// capped drops warnings before errors, so it never changes whether there is an error.
+func (ds Diagnostics) capped(at Pos) Diagnostics {
+	if !ds.hopeless() {
+		return ds
+	}
+	slices.SortStableFunc(ds, func(a, b Diagnostic) int { return cmp.Compare(a.Severity, b.Severity) })
+	rest := ds[maxDiagnostics:]
+	return append(slices.Clone(ds[:maxDiagnostics]), Diagnostic{rest[0].Severity, at, fmt.Sprintf("there are %d more problems here", len(rest))})
+}
+
+// guess is DidYouMean until there are too many problems to show. Each guess
+// reads every candidate, so without an end the work would be quadratic.
+func (ds Diagnostics) guess(name string, candidates iter.Seq[string]) string {
+	if ds.hopeless() {
+		return ""
+	}
+	return DidYouMean(name, candidates)
 }
 
 // Sorted puts the diagnostics in file order and drops repeats.

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +41,9 @@ type Employee struct {
 
 	declared    []input
 	set         map[string]json.RawMessage // inputs that controls.yaml gives
+	experts     []Ref                      // the coworkers that its steps name
 	source      *Employee                  // before it was linked
+	partial     bool                       // its files have errors, so what seems to be missing may be in them
 	diagnostics Diagnostics                // from linking
 }
 
@@ -57,8 +60,8 @@ type input struct {
 
 // Workflow returns nil if the employee has no such workflow.
 func (e *Employee) Workflow(name string) *Workflow {
-	i := slices.IndexFunc(e.Workflows, func(w *Workflow) bool { return w.Name == name })
-	if i < 0 {
+	i, found := slices.BinarySearchFunc(e.Workflows, name, func(w *Workflow, name string) int { return strings.Compare(w.Name, name) })
+	if !found {
 		return nil
 	}
 	return e.Workflows[i]
@@ -86,12 +89,7 @@ func (e *Employee) Input(key string) (string, bool) {
 
 // employeePackage reads what needs nothing outside the employee's folder.
 func (r *reader) employeePackage(folder entry) *Employee {
-	found := r.open(folder, "AGENT.md", "agent.json", "manifest.json", "controls.yaml", "skills", "ROLE.md", "role.json")
-	for published, proper := range map[string]string{"ROLE.md": "AGENT.md", "role.json": "agent.json"} {
-		if file, ok := found[published]; ok {
-			r.Errorf(file.at(), "in a company this file is named %s; rename it", proper)
-		}
-	}
+	found := r.open(folder, "AGENT.md", "agent.json", "manifest.json", "controls.yaml", "skills")
 	front, persona := r.document(r.needs(folder, found, "AGENT.md"), personaFormat)
 	agent := r.values(found["agent.json"], agentFormat)
 	manifest := r.values(found["manifest.json"], manifestFormat)
@@ -127,64 +125,72 @@ func (r *reader) employeePackage(folder entry) *Employee {
 		r.configure(e, agent, controls.get("configure"))
 		r.wire(e, agent, controls)
 	}
+	e.partial = r.HasErrors()
 	return e
 }
 
 func (r *reader) wire(e *Employee, agent, controls *node) {
 	requires, memory := agent.get("requires"), agent.get("memory")
+	for _, names := range []*node{requires.get("interfaces"), requires.get("plugins"), agent.get("skills"), controls.get("interfaces")} {
+		r.atMost(maxEntries, names)
+	}
 	e.Interfaces = slices.Concat(requires.get("interfaces").refs(), controls.get("interfaces").refs())
 	e.Plugins, e.WantedSkills = requires.get("plugins").refs(), agent.get("skills").refs()
 	e.Memory = Memory{memory.get("inherit_user").flag(false), memory.get("context_isolated").flag(false) || memory.get("mode").text() == "confidential"}
 	e.Timezone = r.zone(agent.get("defaults").get("timezone").ref())
 	e.WiringDigest = DigestOf(string(requires.get("tools").json()), string(memory.json()), string(agent.get("tools").json()),
 		string(agent.get("scopes").json()), strings.Join(slices.Sorted(slices.Values(Names(e.WantedSkills))), "\n"))
-	for _, n := range agent.get("ceiling").all() {
+	for _, n := range r.atMost(maxEntries, agent.get("ceiling")) {
 		if r.pattern(n.keyRef()) {
 			e.Ceiling = append(e.Ceiling, n.keyRef())
 		}
 	}
-	for _, n := range agent.get("workflows").all() {
+	for _, n := range r.atMost(maxWorkflows, agent.get("workflows")) {
 		e.Workflows = append(e.Workflows, r.binding(n))
 	}
 	slices.SortFunc(e.Workflows, func(a, b *Workflow) int { return strings.Compare(a.Name, b.Name) })
 	for _, n := range controls.get("workflows").all() {
 		if w := e.Workflow(n.key); w != nil {
 			w.Enabled = n.get("enabled").flag(true)
-		} else if len(r.Errors()) == 0 {
-			r.Errorf(n.keyAt, "%s has no workflow %q%s", e.Slug, n.key, DidYouMean(n.key, e.WorkflowNames))
+		} else if agent.whole() && agent.get("workflows").whole() {
+			r.Errorf(n.keyAt, "%s has no workflow %q%s", e.Slug, n.key, r.guess(n.key, e.WorkflowNames))
 		}
 	}
-	r.inputs(e, agent.get("inputs"), controls.get("inputs"))
+	r.inputs(e, agent, controls.get("inputs"))
 }
 
-func (r *reader) inputs(e *Employee, declared, given *node) {
-	known := []string{"timezone"}
-	for _, n := range declared.all() {
+func (r *reader) inputs(e *Employee, agent, given *node) {
+	known := map[string]bool{}
+	for _, n := range r.atMost(maxInputs, agent.get("inputs")) {
 		in := input{n.get("key", "name").ref(), n.get("id").text(), n.get("required").flag(false), n.get("default").json()}
 		switch {
+		case in.key.Name == "" && n.pruned:
 		case in.key.Name == "":
 			r.Errorf(n.at, "an input needs a \"key\"")
-		case slices.Contains(known[1:], in.key.Name):
+		case known[in.key.Name]:
 			r.Errorf(in.key.At, "the input %q is declared twice", in.key.Name)
 		case in.fallback != nil && n.get("money").flag(false):
 			r.Errorf(n.get("default").at, "an amount of money may not have a default; the owner must give it")
 		default:
-			known = append(known, in.key.Name)
 			e.declared = append(e.declared, in)
 		}
+		known[in.key.Name] = true
 	}
+	known["timezone"] = true
 	for _, w := range e.Workflows {
 		for key := range w.Inputs {
-			known = append(known, key)
+			known[key] = true
 		}
 	}
-	for _, n := range given.all() {
+	for _, n := range r.atMost(maxInputs, given) {
 		if _, twice := e.set[n.key]; twice {
 			r.Errorf(n.keyAt, "the input %q is also set under configure; keep one", n.key)
-		} else if meant, near := nearMiss(n.key, slices.Values(known)); near && !slices.Contains(known, n.key) {
-			r.Errorf(n.keyAt, "unknown input %q; did you mean %q?", n.key, meant)
-		} else if !near {
-			r.Warnf(n.keyAt, "agent.json declares no input %q", n.key)
+		} else if !known[n.key] && agent.whole() {
+			if meant, near := nearMiss(n.key, maps.Keys(known)); near {
+				r.Errorf(n.keyAt, "unknown input %q; did you mean %q?", n.key, meant)
+			} else {
+				r.Warnf(n.keyAt, "agent.json declares no input %q", n.key)
+			}
 		}
 		e.set[n.key] = n.json()
 	}
@@ -193,15 +199,17 @@ func (r *reader) inputs(e *Employee, declared, given *node) {
 // configure writes the owner's values into the wiring, and validates it again.
 // The values keep their own positions, so a bad one is reported in controls.yaml.
 func (r *reader) configure(e *Employee, agent, values *node) {
-	allowed := agent.get("defaults").get("configurable").texts()
-	for _, n := range values.all() {
+	configurable, whole := agent.get("defaults").get("configurable"), agent.whole()
+	r.atMost(maxInputs, configurable)
+	allowed := configurable.texts()
+	for _, n := range r.atMost(maxInputs, values) {
 		key, isInput := strings.CutPrefix(n.key, "inputs.")
 		switch {
 		case !slices.Contains(allowed, n.key):
-			r.Errorf(n.keyAt, "agent.json doesn't list %q in defaults.configurable%s", n.key, DidYouMean(n.key, slices.Values(allowed)))
+			r.Errorf(n.keyAt, "agent.json doesn't list %q in defaults.configurable%s", n.key, r.guess(n.key, slices.Values(allowed)))
 		case isInput:
 			e.set[key] = n.json()
-		case !agent.put(n.key, *n):
+		case !agent.put(n.key, *n) && whole:
 			r.Errorf(n.keyAt, "agent.json has nothing at %q", n.key)
 		}
 	}
@@ -213,13 +221,13 @@ func (r *reader) configure(e *Employee, agent, values *node) {
 // put sets the value at a dotted path. An item of a list goes by its index or its id.
 func (n *node) put(path string, value node) bool {
 	for i, child := range n.children {
-		for _, name := range []string{cmp.Or(child.key, strconv.Itoa(i)), child.get("id").text()} {
+		for _, name := range slices.Compact([]string{cmp.Or(child.key, strconv.Itoa(i)), child.get("id").text()}) {
 			if path == name {
 				value.key = child.key
 				*child = value
 				return true
 			}
-			if rest, ok := strings.CutPrefix(path, name+"."); ok && child.put(rest, value) {
+			if rest, ok := strings.CutPrefix(path, name); ok && name != "" && strings.HasPrefix(rest, ".") && child.put(rest[1:], value) {
 				return true
 			}
 		}

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"maps"
 	"slices"
 	"strings"
 )
@@ -47,36 +46,56 @@ func SourcesOf(origin, name string) []string {
 	return sources
 }
 
-// indexEvents also warns of a listener that nothing can wake.
-func (c *Company) indexEvents(found *Diagnostics) {
+func (c *Company) indexListeners() {
 	c.listeners = map[string][]Listener{}
-	emitted := map[string]bool{}
-	var open []string // plugins whose lines name their own events
 	for _, e := range c.Employees {
 		for _, w := range e.Workflows {
 			for _, source := range w.Trigger.Sources {
 				c.listeners[source.Name] = append(c.listeners[source.Name], Listener{e, w})
 			}
+		}
+	}
+}
+
+// warnOfSilentSources finds the listeners that nothing can wake.
+func (c *Company) warnOfSilentSources(found *Diagnostics) {
+	heard := make(map[string]bool, len(c.listeners))
+	relaying := map[string]bool{} // plugins whose lines name their own events
+	for _, e := range c.Employees {
+		for _, w := range e.Workflows {
 			for _, source := range w.HeardAs {
-				emitted[source] = true
+				if c.listeners[source] != nil {
+					heard[source] = true
+				}
 			}
-			if w.RelaysAny != "" && !slices.Contains(open, w.RelaysAny) {
-				open = append(open, w.RelaysAny)
+			if w.RelaysAny != "" {
+				relaying[w.RelaysAny] = true
 			}
 		}
 	}
-	guesses := 0
+	hints := map[string]string{}
 	for _, e := range c.Employees {
 		for _, w := range e.Workflows {
 			for _, source := range w.Trigger.Sources {
-				if emitted[source.Name] || slices.ContainsFunc(open, func(plugin string) bool { return strings.HasPrefix(source.Name, plugin+".") }) {
+				if origin, _, _ := strings.Cut(source.Name, "."); heard[source.Name] || relaying[origin] {
 					continue
 				}
-				var hint string
-				if guesses++; guesses <= maxGuesses {
-					hint = DidYouMean(source.Name, maps.Keys(emitted))
+				if _, guessed := hints[source.Name]; !guessed && len(hints) < maxGuesses {
+					hints[source.Name] = DidYouMean(source.Name, c.emitted)
 				}
-				found.Warnf(source.At, "nothing emits %q, so it never wakes %s%s", source.Name, w.Name, hint)
+				found.Warnf(source.At, "nothing emits %q, so it never wakes %s%s", source.Name, w.Name, hints[source.Name])
+			}
+		}
+	}
+}
+
+func (c *Company) emitted(yield func(string) bool) {
+	for _, e := range c.Employees {
+		for _, w := range e.Workflows {
+			for _, source := range w.HeardAs {
+				if !yield(source) {
+					return
+				}
 			}
 		}
 	}

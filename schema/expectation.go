@@ -27,7 +27,7 @@ func (r *reader) tests(file entry) []Test {
 	for _, n := range r.values(file, testsFormat).all() {
 		mode, _ := ParseMode(n.get("mode").text())
 		t := Test{n.get("name").text(), n.get("employee").ref(), n.get("operation").ref(), n.get("args").json(), mode, n.get("expect").texts(), n.at}
-		if len(t.Expect) == 0 {
+		if len(t.Expect) == 0 && !n.pruned {
 			r.Errorf(n.get("expect").at, "expect needs at least one of allow, ask and deny")
 		} else if r.pattern(t.Operation) {
 			tests = append(tests, t)

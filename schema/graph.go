@@ -96,7 +96,7 @@ func (g *graphReader) build(activities, edges []*node) {
 	}
 	for _, phase := range phases {
 		before := len(g.Diagnostics)
-		if phase(); len(g.Diagnostics) > before {
+		if phase(); g.Diagnostics[before:].HasErrors() {
 			return
 		}
 	}
@@ -172,7 +172,7 @@ func (g *graphReader) isEnd(n *node, special string) bool {
 	if n.value == special || g.steps[n.value] != nil {
 		return true
 	}
-	g.Errorf(n.at, "there is no step %q%s", n.value, DidYouMean(n.value, slices.Values(append(slices.Collect(maps.Keys(g.steps)), special))))
+	g.Errorf(n.at, "there is no step %q%s", n.value, cmp.Or(g.guess(n.value, maps.Keys(g.steps)), g.guess(n.value, slices.Values([]string{special}))))
 	return false
 }
 
@@ -267,7 +267,7 @@ func (g *graphReader) checkUses() {
 				g.Errorf(use.at, "%s is used outside any loop", use.path)
 			case use.path.Root() != "nodes":
 			case g.steps[id] == nil:
-				g.Errorf(use.at, "there is no step %q%s", id, DidYouMean(id, maps.Keys(g.steps)))
+				g.Errorf(use.at, "there is no step %q%s", id, g.guess(id, maps.Keys(g.steps)))
 			case !known || upstream[i].Bit(from) == 0:
 				g.Errorf(use.at, "step %q uses the output of %q, which doesn't come before it", step.ID, id)
 			}
@@ -282,6 +282,6 @@ func (g *graphReader) checkBudget(total *node) {
 		sum += cmp.Or(step.Model, &ModelStep{}).MaxTokens
 	}
 	if g.TokenBudget > 0 && sum > g.TokenBudget {
-		g.Warnf(total.at, "the steps' token budgets add up to %d, more than total_per_run; both are enforced", sum)
+		g.Warnf(total.at, "the steps' token budgets add up to %d, so a run may be stopped at this total of %d before its last step", sum, g.TokenBudget)
 	}
 }

@@ -75,6 +75,9 @@ const Unlimited = math.MaxInt64
 // Bounds is indexed by Bound.
 type Bounds [len(boundIDs)]int64
 
+// layerNames is in order from the lowest.
+var layerNames = []string{"industry", "franchise", "company"}
+
 type layer struct {
 	laws      []*Law
 	standards map[string]Standard
@@ -104,7 +107,8 @@ func mergeLayers(layers []layer) Layers {
 
 func (r *reader) layer(folder entry) layer {
 	l := layer{standards: map[string]Standard{}, texts: map[string]Text{}}
-	marker := strings.ToUpper(folder.Name) + ".md"
+	name, _ := nearMiss(folder.Name, slices.Values(layerNames))
+	marker := strings.ToUpper(name) + ".md"
 	prose := []string{"vocabulary", "parties", "rules", "workflows", "reference"}
 	found := r.open(folder, append([]string{marker, "laws", "standards"}, prose...)...)
 	addText := func(file entry) {
@@ -155,6 +159,7 @@ func (r *reader) law(file entry) *Law {
 		return nil
 	}
 	law := &Law{Title: n.get("law").text(), ReservedToOwner: n.get("reserved_to") != nil, At: n.get("law").keyAt}
+	before := len(r.Diagnostics)
 	for _, listed := range n.get("ceiling").refs() {
 		for name := range strings.SplitSeq(listed.Name, ",") {
 			if ref := (Ref{strings.TrimSpace(name), listed.At}); ref.Name != "" && r.pattern(ref) {
@@ -162,13 +167,20 @@ func (r *reader) law(file entry) *Law {
 			}
 		}
 	}
-	if len(law.Ceiling) == 0 && len(r.Errors()) == 0 {
+	if len(law.Ceiling) > maxEntries {
+		r.Errorf(law.At, "the law lists %d operations, and the limit is %d", len(law.Ceiling), maxEntries)
+		return nil
+	}
+	if len(law.Ceiling) == 0 && !n.pruned && len(r.Diagnostics) == before {
 		r.Warnf(law.At, "this law lists no operation in `ceiling`, so nothing enforces it")
 	}
 	return law
 }
 
 func (r *reader) pattern(name Ref) bool {
+	if !r.short(name) {
+		return false
+	}
 	_, err := op.ParsePattern(name.Name)
 	if err != nil {
 		r.Errorf(name.At, "%v", err)
@@ -188,9 +200,10 @@ func (r *reader) addStandard(standards map[string]Standard, file entry) {
 	standard := Standard{id.value, value.json(), DigestOf(string(n.json()), body), id.at}
 	meant, near := nearMiss(id.value, slices.Values(boundIDs[:]))
 	switch {
-	case meant == id.value && value != nil:
+	case near && meant == id.value && value != nil:
 		standard.Value, standard.At = r.boundValue(id.value, value), value.at
-	case meant == id.value:
+	case near && meant == id.value && n.pruned:
+	case near && meant == id.value:
 		r.Warnf(id.at, "%s has no value, so it bounds nothing yet", id.value)
 	case near || strings.HasPrefix(id.value, "company.unattended."):
 		r.Errorf(id.at, "unknown bound %q%s", id.value, DidYouMean(id.value, slices.Values(boundIDs[:])))

@@ -1,8 +1,8 @@
 package schema
 
 import (
+	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,30 +18,44 @@ func properName(name string) string {
 	return name
 }
 
-// sort splits entries into those that have one of the names, and the rest.
-func (r *reader) sort(entries []entry, names ...string) (found contents, rest []entry) {
+// publishedNames are those that packages have until they are hired.
+var publishedNames = map[string]string{"ROLE.md": "AGENT.md", "role.json": "agent.json"}
+
+// sort splits entries into those that have one of the names, and the rest. A
+// near miss of a name is an error, unless suspect clears it, and is read all
+// the same so that what refers to it isn't reported too.
+func (r *reader) sort(entries []entry, suspect func(e entry, meant string) bool, names ...string) (found contents, rest []entry) {
 	found = contents{}
+	misspelled := contents{}
 	for _, e := range entries {
 		name := properName(e.Name)
 		if twin, taken := found[name]; taken {
 			r.Errorf(e.at(), "%s is here too; keep one of them", twin.Name)
 		} else if slices.Contains(names, name) {
 			found[name] = e
-		} else if meant, near := nearMiss(name, slices.Values(names)); near && !strings.HasPrefix(name, "AGENTS") {
+		} else if proper := publishedNames[name]; slices.Contains(names, proper) {
+			r.Errorf(e.at(), "in a company this file is named %s; rename it", proper)
+			misspelled[proper] = e
+		} else if meant, near := nearMiss(name, slices.Values(names)); near && suspect(e, meant) {
 			r.Errorf(e.at(), "Charter doesn't read this name; did you mean %q?", meant)
+			misspelled[meant] = e
 		} else {
 			rest = append(rest, e)
 		}
 	}
-	return found, rest
+	maps.Copy(misspelled, found)
+	return misspelled, rest
 }
+
+// unlessForCodingTools suspects every near miss but AGENTS.md, which is another convention's file.
+func unlessForCodingTools(e entry, _ string) bool { return e.Name != "AGENTS.md" }
 
 // open lists a folder that holds entries of the given names, and reports any other.
 func (r *reader) open(folder entry, names ...string) contents {
 	if !r.is(folder, EntryFolder) {
 		return nil
 	}
-	found, rest := r.sort(r.list(folder), names...)
+	found, rest := r.sort(r.list(folder), unlessForCodingTools, names...)
 	for _, e := range rest {
 		r.unread(e, "it reads "+listOf(names, "and")+" here")
 	}
@@ -51,7 +65,7 @@ func (r *reader) open(folder entry, names ...string) contents {
 // needs returns the file that makes a folder what it is.
 func (r *reader) needs(folder entry, found contents, name string) entry {
 	file, ok := found[name]
-	if !ok && found != nil && len(r.Errors()) == 0 {
+	if !ok && found != nil {
 		r.Errorf(folder.at(), "this folder needs a file named %s", name)
 	}
 	return file
@@ -68,24 +82,28 @@ func (r *reader) openPackage(folder entry, name string) (file entry, others []en
 			continue
 		}
 		others = append(others, e)
-		r.refuseLinks(e)
-		r.misplaced(e)
+		r.eachFile(e, func(file entry) {
+			if r.is(file, EntryFile) {
+				r.misplaced(file)
+			}
+		})
 	}
 	if file.path == "" {
 		// Only now is a like name suspect: a skill may well have a skills.md of its own.
-		found, _ := r.sort(others, name)
-		r.needs(folder, found, name)
+		found, _ := r.sort(others, unlessForCodingTools, name)
+		file = r.needs(folder, found, name)
 	}
 	return file, others
 }
 
-func (r *reader) refuseLinks(e entry) {
+// eachFile visits e, or if it is a folder, all under it that isn't one.
+func (r *reader) eachFile(e entry, visit func(entry)) {
 	if e.Kind != EntryFolder {
-		r.is(e, EntryFile)
+		visit(e)
 		return
 	}
 	for _, child := range r.list(e) {
-		r.refuseLinks(child)
+		r.eachFile(child, visit)
 	}
 }
 
@@ -143,43 +161,4 @@ func (r *reader) unread(e entry, expected string) {
 	} else if !r.misplaced(e) && !isNote(e.Name) {
 		r.Warnf(e.at(), "Charter doesn't read this; %s", expected)
 	}
-}
-
-var (
-	lawKey      = regexp.MustCompile(`(?mi)^\s*(law|ceiling|reserved_to)\s*:`)
-	controlLine = regexp.MustCompile(`(?i)[\w*-]\.[\w*-]+"?\s*:\s*(\{\s*"?setting"?\s*:\s*)?"?(approval|blocked)\b`)
-)
-
-// misplaced looks through something that is otherwise ignored for a file that
-// was meant to restrict. Passing over one would leave an owner believing in a
-// rule that doesn't hold.
-func (r *reader) misplaced(e entry) (found bool) {
-	if e.Kind == EntryFolder {
-		for _, child := range r.list(e) {
-			found = r.misplaced(child) || found
-		}
-		return found
-	}
-	name, _, _ := strings.Cut(strings.ToLower(strings.TrimLeft(e.Name, "._")), ".")
-	extension := strings.ToLower(path.Ext(e.Name))
-	prose := extension == ".md" || extension == ".markdown"
-	data := slices.Contains([]string{"", ".yaml", ".yml", ".json", ".txt", ".toml", ".cue"}, extension)
-	var text string
-	if e.Kind == EntryFile && (prose || data) {
-		content, _ := r.decoded(e) // what can't be read as text is no law
-		text = string(content)
-	}
-	if prose || strings.HasPrefix(text, "---") {
-		text, _, _ = splitFrontMatter(e.path, text)
-	}
-	_, namedControls := nearMiss(name, slices.Values([]string{"controls"}))
-	switch {
-	case lawKey.MatchString(text):
-		r.Errorf(e.at(), "this looks like a law, but it doesn't hold here; a law is a .md file in company/laws/, other than a README")
-	case controlLine.MatchString(text), namedControls && (data || strings.Contains(e.Name, ".y")):
-		r.Errorf(e.at(), "this looks like an employee's controls, but they don't hold here; they belong in employees/<name>/controls.yaml")
-	default:
-		return false
-	}
-	return true
 }

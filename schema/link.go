@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ func (c *Commons) link() {
 			c.connectionsFor[employee] = append(c.connectionsFor[employee], connection)
 		}
 		if plugin := connection.Plugin; plugin.Name != "" && c.Plugins[plugin.Name] == nil {
-			found.Warnf(plugin.At, "there is no plugins/%s, so this connection can't be used%s", plugin.Name, DidYouMean(plugin.Name, maps.Keys(c.Plugins)))
+			found.Warnf(plugin.At, "there is no plugins/%s, so this connection can't be used%s", plugin.Name, found.guess(plugin.Name, maps.Keys(c.Plugins)))
 		}
 	}
 }
@@ -39,6 +40,7 @@ func (c *Commons) link() {
 // employees, teams, connections and tests give to employees.
 func (r *reader) link(c *Company, packages []*Employee, previous *Company) {
 	slices.SortFunc(packages, func(a, b *Employee) int { return strings.Compare(a.Slug, b.Slug) })
+	whole := !r.HasErrors()
 	c.Employees = make([]*Employee, len(packages))
 	var changed []int
 	for i, source := range packages {
@@ -57,6 +59,11 @@ func (r *reader) link(c *Company, packages []*Employee, previous *Company) {
 		for _, sender := range e.AcceptsFrom {
 			names.checkSlug(sender)
 		}
+		for _, expert := range e.experts {
+			if c.Employee(expert.Name) == nil {
+				r.Warnf(expert.At, "there is no employee %q, so this step will fail%s", expert.Name, names.guess(expert.Name))
+			}
+		}
 	}
 	for _, connection := range c.Connections {
 		for _, user := range connection.For {
@@ -67,15 +74,48 @@ func (r *reader) link(c *Company, packages []*Employee, previous *Company) {
 		c.Teams[i] = team.linked(names.resolve)
 	}
 	slices.SortFunc(c.Teams, func(a, b *Team) int { return strings.Compare(a.Slug, b.Slug) })
+	var inTests Diagnostics
 	for _, test := range c.Tests {
 		if test.Employee.Name != "*" {
 			names.checkSlug(test.Employee)
 		}
-		if name := test.Operation; !c.Catalog.Knows(op.Pattern(name.Name)) {
-			r.Errorf(name.At, "unknown operation %q%s", name.Name, c.Catalog.DidYouMean(name.Name))
+		c.Catalog.checkName(test.Operation, &inTests)
+	}
+	r.Diagnostics = append(r.Diagnostics, inTests.capped(Pos{File: "tests"})...)
+	c.indexListeners()
+	if whole {
+		c.warnOfSilentSources(&r.Diagnostics)
+		c.warnOfMissingSecrets(&r.Diagnostics)
+	}
+}
+
+// warnOfMissingSecrets finds each age: reference that has no file.
+func (c *Company) warnOfMissingSecrets(found *Diagnostics) {
+	check := func(secret SecretRef, at Pos) {
+		name, inRepository := strings.CutPrefix(string(secret), "age:")
+		if _, present := c.Secrets[name]; inRepository && !present {
+			found.Warnf(at, "there is no secrets/%s.age; `charter secret set` makes it", name)
 		}
 	}
-	c.indexEvents(&r.Diagnostics)
+	for _, model := range c.Models {
+		check(model.Key, model.At)
+	}
+	if c.Forge != nil {
+		check(c.Forge.Token, c.Forge.At)
+		check(c.Forge.WebhookSecret, c.Forge.At)
+	}
+	for _, connection := range c.Connections {
+		for _, secret := range connection.Secrets {
+			check(secret, connection.At)
+		}
+	}
+	for _, e := range c.Employees {
+		for _, w := range e.Workflows {
+			if hook := w.Trigger.Webhook; hook != nil {
+				check(hook.Secret, w.Trigger.At)
+			}
+		}
+	}
 }
 
 // namer finds employees by the names that other files use.
@@ -93,12 +133,15 @@ func (n *namer) checkSlug(name Ref) bool {
 	if n.Employee(name.Name) != nil {
 		return true
 	}
-	var hint string
-	if n.guesses++; n.guesses <= maxGuesses {
-		hint = DidYouMean(name.Name, n.Slugs)
-	}
-	n.found.Errorf(name.At, "there is no employee %q%s", name.Name, hint)
+	n.found.Errorf(name.At, "there is no employee %q%s", name.Name, n.guess(name.Name))
 	return false
+}
+
+func (n *namer) guess(name string) string {
+	if n.guesses++; n.guesses > maxGuesses {
+		return ""
+	}
+	return DidYouMean(name, n.Slugs)
 }
 
 // resolve also takes a display name, as Nebo's files use.
@@ -134,7 +177,7 @@ func (c *Commons) linkEmployee(source *Employee) *Employee {
 	answers := map[string]json.RawMessage{}
 	e.Inputs = map[string]json.RawMessage{}
 	for _, in := range e.declared {
-		if standard := c.Standards[in.standard].Value; standard != nil {
+		if standard := c.Standards[in.standard].Value; standard != nil && in.standard != "" {
 			answers[in.key.Name] = standard
 		} else if in.fallback != nil {
 			e.Inputs[in.key.Name] = in.fallback
@@ -148,11 +191,18 @@ func (c *Commons) linkEmployee(source *Employee) *Employee {
 	e.Workflows = make([]*Workflow, len(source.Workflows))
 	for i, w := range source.Workflows {
 		e.Workflows[i] = c.linkWorkflow(e, *w, answers)
+		for _, step := range e.Workflows[i].Steps {
+			if step.Expert != nil {
+				e.experts = append(e.experts, step.Expert.Expert)
+			}
+		}
 	}
 	c.checkJob(e, &r.Diagnostics)
 	c.checkOperations(e, &r.Diagnostics)
-	c.warnOfNeeds(e, &r.Diagnostics)
-	e.diagnostics = r.Diagnostics
+	if !c.partial && !e.partial {
+		c.warnOfNeeds(e, &r.Diagnostics)
+	}
+	e.diagnostics = r.capped(Pos{File: path.Dir(e.At.File)})
 	return e
 }
 
@@ -210,8 +260,10 @@ func (c *Commons) checkJob(e *Employee, found *Diagnostics) {
 		if _, known := c.Catalog.Capabilities[name.Name]; !known {
 			if _, near := nearMiss(name.Name, maps.Keys(c.Catalog.Capabilities)); near {
 				report = found.Errorf
+			} else if c.Catalog.partial {
+				continue
 			}
-			report(name.At, "unknown capability %q%s", name.Name, DidYouMean(name.Name, maps.Keys(c.Catalog.Capabilities)))
+			report(name.At, "unknown capability %q%s", name.Name, found.guess(name.Name, maps.Keys(c.Catalog.Capabilities)))
 		} else if !c.Catalog.Grantable(name.Name) {
 			report(name.At, "%s is built in, and this grants nothing; built-in groups go under `abilities` in controls.yaml", name.Name)
 		}
@@ -222,7 +274,7 @@ func (c *Commons) checkOperations(e *Employee, found *Diagnostics) {
 	terms := slices.Clone(e.Ceiling)
 	for _, w := range e.Workflows {
 		for _, step := range w.Steps {
-			if step.Operation != nil && op.Valid(step.Operation.Name.Name) {
+			if step.Operation != nil && op.Valid(step.Operation.Name.Name) && len(step.Operation.Name.Name) <= maxNameLength {
 				terms = append(terms, step.Operation.Name)
 			}
 		}
@@ -232,8 +284,8 @@ func (c *Commons) checkOperations(e *Employee, found *Diagnostics) {
 	}
 	for _, control := range e.Controls {
 		ownTerm := func(term Ref) bool { return control.Pattern.Match(term.Name) }
-		if name := string(control.Pattern); !c.Catalog.Knows(control.Pattern) && !slices.ContainsFunc(terms, ownTerm) {
-			found.Errorf(control.At, "unknown operation %q%s", name, cmp.Or(c.Catalog.DidYouMean(name), "; if it is the company's own, add it to catalog.yaml"))
+		if !slices.ContainsFunc(terms, ownTerm) {
+			c.Catalog.checkName(Ref{string(control.Pattern), control.At}, found)
 		}
 	}
 }

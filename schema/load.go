@@ -3,6 +3,7 @@ package schema
 import (
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,8 +24,8 @@ func Load(tree Tree, previous *Company) (*Company, Diagnostics, error) {
 	l.previous, l.parts = previous.parts, make(map[string]*part, len(previous.parts))
 	r := &reader{loader: l}
 
-	top, rest := r.sort(r.list(entry{Entry: Entry{Kind: EntryFolder, Hash: tree.Root()}}), slices.Concat(commonNames, otherNames)...)
-	if top["charter.yaml"].path == "" && len(r.Diagnostics) == 0 && l.failure == nil {
+	top, rest := r.sort(r.list(entry{Entry: Entry{Kind: EntryFolder, Hash: tree.Root()}}), r.passesFor, slices.Concat(commonNames, otherNames)...)
+	if top["charter.yaml"].path == "" && l.excess() == "" && l.failure == nil {
 		r.Errorf(Pos{File: "charter.yaml"}, "there is no charter.yaml here, so this isn't a company; `charter init` makes one")
 		return nil, r.Diagnostics, nil
 	}
@@ -62,24 +63,23 @@ var (
 )
 
 func (r *reader) commons(top contents, previous *Commons) *Commons {
-	c := &Commons{Settings: r.decodeSettings("charter.yaml", nil)}
-	if file, ok := top["charter.yaml"]; ok {
-		c.Settings = readOne(r, file, (*reader).settings)
-	}
+	start := len(r.Diagnostics)
+	c := &Commons{Settings: readOne(r, top["charter.yaml"], (*reader).settings)}
 	var layers []layer
-	for _, name := range []string{"industry", "franchise", "company"} {
+	for _, name := range layerNames {
 		layers = append(layers, readOne(r, top[name], (*reader).layer))
 	}
-	own := readOne(r, top["catalog.yaml"], (*reader).ownOperations)
 	c.Packages = readOne(r, top["charter.lock"], (*reader).lock)
-	c.Plugins = byFolder(r, top["plugins"], (*reader).plugin)
 	c.Skills = byFolder(r, top["skills"], (*reader).skill)
 	c.Workflows = byFolder(r, top["workflows"], (*reader).standalone)
+	catalogStart := len(r.Diagnostics)
+	own := readOne(r, top["catalog.yaml"], (*reader).ownOperations)
+	c.Plugins = byFolder(r, top["plugins"], (*reader).plugin)
 	c.Connections = readEach(r, r.members(top["connections"], ".yaml"), (*reader).connection)
 
 	var hashes []string
 	for _, name := range commonNames {
-		hashes = append(hashes, top[name].path, top[name].Hash.String())
+		hashes = append(hashes, top[name].path, strconv.Itoa(int(top[name].Kind)), top[name].Hash.String())
 	}
 	if c.inputs = DigestOf(hashes...); previous != nil && previous.inputs == c.inputs {
 		return previous
@@ -87,7 +87,9 @@ func (r *reader) commons(top contents, previous *Commons) *Commons {
 	slices.SortFunc(c.Connections, func(a, b *Connection) int { return strings.Compare(a.Name, b.Name) })
 	c.Layers = mergeLayers(layers)
 	c.Catalog = newCatalog(c, own, &c.diagnostics)
+	c.partial, c.Catalog.partial = r.Diagnostics[start:].HasErrors(), r.Diagnostics[catalogStart:].HasErrors()
 	c.link()
+	c.diagnostics = c.diagnostics.capped(Pos{File: "."})
 	return c
 }
 
@@ -99,9 +101,6 @@ type part struct {
 	diagnostics Diagnostics
 	cost        cost
 }
-
-// maxDiagnostics keeps one hopeless file from burying the others' problems.
-const maxDiagnostics = 200
 
 // readEach reads the entries that changed, on every core.
 func readEach[T any](r *reader, entries []entry, read func(*reader, entry) T) []T {
@@ -118,7 +117,7 @@ func readEach[T any](r *reader, entries []entry, read func(*reader, entry) T) []
 	inParallel(len(changed), func(n int) {
 		e, own := entries[changed[n]], &reader{loader: r.loader}
 		value := read(own, e)
-		parts[changed[n]] = &part{e.Entry, value, own.capped(e), own.cost}
+		parts[changed[n]] = &part{e.Entry, value, own.capped(e.at()), own.cost}
 	})
 	values := make([]T, len(entries))
 	for i, p := range parts {
@@ -127,15 +126,6 @@ func readEach[T any](r *reader, entries []entry, read func(*reader, entry) T) []
 		r.Diagnostics = append(r.Diagnostics, p.diagnostics...)
 	}
 	return values
-}
-
-func (r *reader) capped(e entry) Diagnostics {
-	if len(r.Diagnostics) <= maxDiagnostics {
-		return r.Diagnostics
-	}
-	kept := slices.Clone(r.Diagnostics[:maxDiagnostics])
-	kept.Errorf(e.at(), "there are %d more problems here", len(r.Diagnostics)-maxDiagnostics)
-	return kept
 }
 
 // readOne gives the zero value for an absent entry.

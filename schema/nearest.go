@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -32,13 +33,19 @@ func nearMiss(name string, candidates iter.Seq[string]) (string, bool) {
 
 // nearest breaks ties by name, so that a message doesn't depend on map order.
 func nearest(name string, candidates iter.Seq[string], within int) (best string, found bool) {
+	if len(name) > maxNameLength {
+		return "", false
+	}
 	name = fold(name)
 	for candidate := range candidates {
+		if len(candidate) > maxNameLength {
+			continue
+		}
 		folded := fold(candidate)
 		if max(len(folded)-len(name), len(name)-len(folded)) > within {
 			continue
 		}
-		d := editDistance(name, folded)
+		d := editDistance(name, folded, within)
 		if d < within || d == within && (!found || candidate < best) {
 			best, within, found = candidate, d, true
 		}
@@ -56,8 +63,9 @@ func fold(name string) string {
 	}, name)
 }
 
-// editDistance counts two swapped letters as one slip, as a typist would.
-func editDistance(a, b string) int {
+// editDistance counts two swapped letters as one slip, as a typist would. It
+// stops counting once the distance is sure to be more than most.
+func editDistance(a, b string, most int) int {
 	width := len(b) + 1
 	rows := make([]int, 3*width)
 	older, last, row := rows[:width], rows[width:2*width], rows[2*width:]
@@ -75,6 +83,9 @@ func editDistance(a, b string) int {
 			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
 				row[j] = min(row[j], older[j-2]+1)
 			}
+		}
+		if slices.Min(row) > most {
+			return most + 1
 		}
 		older, last, row = last, row, older
 	}

@@ -19,7 +19,24 @@ type Need struct {
 
 // Needs returns what a workflow lacks in a stage.
 func (c *Commons) Needs(e *Employee, w *Workflow, stage string) []Need {
-	n := needs{Commons: c, employee: e, stage: stage}
+	var found []Need
+	for _, l := range c.lacks(e, w, stage) {
+		found = append(found, l.Need)
+	}
+	return found
+}
+
+// lack is a need, with what it takes to say several of a kind in one sentence.
+type lack struct {
+	Need
+	several, name string
+}
+
+func (c *Commons) lacks(e *Employee, w *Workflow, stage string) []lack {
+	n := needs{Commons: c, employee: e, stage: stage, said: map[string]bool{}, excused: map[string]bool{}}
+	for _, name := range e.Without {
+		n.excused[c.shortName(name)] = true
+	}
 	if w.ref.Name != "" {
 		n.add(w.ref.At, "add the workflow %s to workflows/%s", c.shortName(w.ref.Name), DidYouMean(c.shortName(w.ref.Name), maps.Keys(c.Workflows)))
 	}
@@ -32,6 +49,9 @@ func (c *Commons) Needs(e *Employee, w *Workflow, stage string) []Need {
 		}
 	}
 	n.trigger(w.Trigger)
+	if slices.ContainsFunc(w.Steps, func(step *Step) bool { return step.Type == StepModel }) {
+		n.skills(e.WantedSkills...)
+	}
 	for _, step := range w.Steps {
 		n.step(step)
 	}
@@ -46,38 +66,41 @@ func (c *Commons) Skill(e *Employee, reference string) *Skill {
 
 // PluginByVariable finds the plugin that a command means by ${plugin.X_BIN}.
 func (c *Commons) PluginByVariable(variable string) *Plugin {
-	for _, plugin := range sortedValues(c.Plugins) {
-		if plugin.EnvVar == variable {
-			return plugin
+	var first *Plugin
+	for _, plugin := range c.Plugins {
+		if plugin.EnvVar == variable && (first == nil || plugin.Slug < first.Slug) {
+			first = plugin
 		}
 	}
-	return nil
+	return first
 }
 
 type needs struct {
 	*Commons
-	employee *Employee
-	stage    string
-	found    []Need
+	employee      *Employee
+	stage         string
+	excused, said map[string]bool
+	found         []lack
 }
 
 func (n *needs) add(at Pos, format string, args ...any) {
-	message := fmt.Sprintf(format, args...)
-	if !slices.ContainsFunc(n.found, func(need Need) bool { return need.Message == message }) {
-		n.found = append(n.found, Need{message, at})
+	n.note(lack{Need: Need{fmt.Sprintf(format, args...), at}})
+}
+
+func (n *needs) note(l lack) {
+	if !n.said[l.Message] {
+		n.said[l.Message] = true
+		n.found = append(n.found, l)
 	}
 }
 
-func (n *needs) excused(name string) bool {
-	return slices.ContainsFunc(n.employee.Without, func(without string) bool { return n.shortName(without) == name })
-}
-
 func (n *needs) input(key Ref) {
-	n.add(key.At, "set the input %q in %s", key.Name, n.employee.ControlsAt.File)
+	file := n.employee.ControlsAt.File
+	n.note(lack{Need{fmt.Sprintf("set the input %q in %s", key.Name, file), key.At}, "set these inputs in " + file, key.Name})
 }
 
 func (n *needs) plugin(reference Ref) {
-	if name := n.shortName(reference.Name); n.Plugins[name] == nil && !n.excused(name) {
+	if name := n.shortName(reference.Name); n.Plugins[name] == nil && !n.excused[name] {
 		n.add(reference.At, "add the plugin %s to plugins/", name)
 	}
 }
@@ -85,11 +108,14 @@ func (n *needs) plugin(reference Ref) {
 func (n *needs) skills(references ...Ref) {
 	for _, reference := range references {
 		if skill := n.Skill(n.employee, reference.Name); skill != nil {
-			for _, plugin := range skill.Plugins {
-				n.plugin(plugin)
+			if !n.said[skill.At.File] {
+				n.said[skill.At.File] = true
+				for _, plugin := range skill.Plugins {
+					n.plugin(plugin)
+				}
 			}
-		} else if name := n.shortName(reference.Name); !n.excused(name) {
-			n.add(reference.At, "add the skill %s to skills/", name)
+		} else if name := n.shortName(reference.Name); !n.excused[name] {
+			n.note(lack{Need{"add the skill " + name + " to skills/", reference.At}, "add these skills to skills/, or list them under `without` in controls.yaml", name})
 		}
 	}
 }
@@ -136,7 +162,7 @@ func (n *needs) step(step *Step) {
 	switch step.Type {
 	case StepModel:
 		n.model(step.Model.Model, step.At)
-		n.skills(slices.Concat(n.employee.WantedSkills, step.Model.Skills)...)
+		n.skills(step.Model.Skills...)
 	case StepDecide:
 		n.model(step.Decide.Model, step.At)
 	case StepOperation:
@@ -163,21 +189,21 @@ func (n *needs) step(step *Step) {
 
 // warnOfNeeds says each thing once for an employee, however many workflows lack it.
 func (c *Commons) warnOfNeeds(e *Employee, found *Diagnostics) {
-	var all []Need
+	var all []lack
 	lacking := map[string][]string{}
 	unknownModels := map[string]bool{}
 	for _, w := range e.Workflows {
 		if !e.Enabled || !w.Enabled {
 			continue
 		}
-		for _, need := range c.Needs(e, w, StageProduction) {
+		for _, need := range c.lacks(e, w, StageProduction) {
 			if lacking[need.Message] == nil {
 				all = append(all, need)
 			}
 			lacking[need.Message] = append(lacking[need.Message], w.Name)
 		}
 		for _, step := range w.Steps {
-			if step.Model == nil || step.Model.Model.Name == "" || len(c.Models) == 0 {
+			if _, fallback := c.Models["default"]; !fallback || step.Model == nil || step.Model.Model.Name == "" {
 				continue
 			}
 			model := step.Model.Model
@@ -187,7 +213,27 @@ func (c *Commons) warnOfNeeds(e *Employee, found *Diagnostics) {
 			}
 		}
 	}
-	for _, need := range all {
-		found.Warnf(need.At, "%s can't run until you %s", listOf(lacking[need.Message], "and"), need.Message)
+	sentence := func(l lack) string {
+		return fewOf(lacking[l.Message], 4) + " can't run until you " + cmp.Or(l.several, l.Message)
 	}
+	names := map[string][]string{}
+	for _, l := range all {
+		names[sentence(l)] = append(names[sentence(l)], l.name)
+	}
+	for _, l := range all {
+		switch alike := names[sentence(l)]; {
+		case len(alike) == 1:
+			found.Warnf(l.At, "%s can't run until you %s", fewOf(lacking[l.Message], 4), l.Message)
+		case alike[0] == l.name:
+			found.Warnf(l.At, "%s: %s", sentence(l), fewOf(alike, 40))
+		}
+	}
+}
+
+// fewOf lists names, and counts those past the most that a sentence can carry.
+func fewOf(names []string, most int) string {
+	if len(names) > most {
+		names = append(names[:most-1:most-1], fmt.Sprintf("%d more", len(names)-most+1))
+	}
+	return listOf(names, "and")
 }

@@ -55,6 +55,9 @@ func (n *node) all() []*node {
 	return n.children
 }
 
+// whole reports whether validation left everything in.
+func (n *node) whole() bool { return n == nil || !n.pruned }
+
 func (n *node) is(kind cue.Kind) bool { return n != nil && n.kind&kind != 0 }
 
 func (n *node) text() string {

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,6 +29,7 @@ func (e *syntaxError) Error() string { return e.message }
 type parser struct {
 	file   string
 	values int
+	bytes  int // of YAML scalars, each time that an alias repeats them
 }
 
 func (p *parser) admit(at Pos, depth int) *syntaxError {
@@ -39,6 +39,8 @@ func (p *parser) admit(at Pos, depth int) *syntaxError {
 		return &syntaxError{at, fmt.Sprintf("values are nested more than %d deep, which is the limit", MaxDepth)}
 	case p.values > maxValues:
 		return &syntaxError{at, fmt.Sprintf("the file holds more than %d values, which is the limit", maxValues)}
+	case p.bytes > 2*MaxFileSize:
+		return &syntaxError{at, fmt.Sprintf("its aliases expand the file past %d MiB, which is the limit", 2*MaxFileSize>>20)}
 	}
 	return nil
 }
@@ -192,11 +194,12 @@ func explainYAML(file, text string, err error) *syntaxError {
 
 func (p *parser) fromYAML(y *yaml.Node, depth int) (*node, *syntaxError) {
 	n := &node{at: Pos{p.file, y.Line, y.Column}}
-	if err := p.admit(n.at, depth); err != nil {
-		return nil, err
-	}
 	if y.Kind == yaml.AliasNode {
 		y = y.Alias
+	}
+	p.bytes += len(y.Value)
+	if err := p.admit(n.at, depth); err != nil {
+		return nil, err
 	}
 	if y.Kind == yaml.ScalarNode {
 		n.setScalar(y)
@@ -213,6 +216,7 @@ func (p *parser) fromYAML(y *yaml.Node, depth int) (*node, *syntaxError) {
 			return nil, err
 		}
 		if key := y.Content[i]; n.kind == cue.StructKind {
+			p.bytes += len(key.Value)
 			child.key, child.keyAt = key.Value, Pos{p.file, key.Line, key.Column}
 			if key.Kind != yaml.ScalarNode || key.ShortTag() == "!!merge" {
 				return nil, &syntaxError{child.keyAt, "a key must be plain text: write merged keys out, and put quotes around a {{placeholder}}"}
@@ -260,11 +264,11 @@ func splitFrontMatter(file, text string) (front, body string, err *syntaxError) 
 }
 
 // invalidText finds the first byte that isn't UTF-8 text.
-func invalidText(file string, data []byte) *syntaxError {
-	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
+func invalidText(file, text string) *syntaxError {
+	if utf8.ValidString(text) && strings.IndexByte(text, 0) < 0 {
 		return nil
 	}
-	offset := bytes.IndexFunc(data, func(r rune) bool { return r == utf8.RuneError || r == 0 })
-	c := newCursor(file, string(data))
+	offset := strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 })
+	c := newCursor(file, text)
 	return &syntaxError{c.seek(offset), "this isn't UTF-8 text; save the file as UTF-8"}
 }

@@ -98,15 +98,28 @@ func (r *reader) plugin(folder entry) *Plugin {
 	if auth := n.get("auth"); auth != nil {
 		p.Auth = &PluginAuth{auth.get("type").text(), mapOf(auth.get("env"), (*node).text), mapOf(auth.get("commands"), (*node).text), auth.get("profileDirEnv").text()}
 	}
-	p.Bindings = r.bindings(slices.Concat(n.get("interfaceBindings").all(), n.get("interface_bindings").all()))
+	p.Bindings = r.bindings(slices.Concat(r.atMost(maxEntries, n.get("interfaceBindings")), r.atMost(maxEntries, n.get("interface_bindings"))))
 	p.Events, p.Tools = map[string]PluginEvent{}, map[string]PluginTool{}
-	for _, event := range n.get("events").all() {
+	for _, event := range r.named(n.get("events")) {
 		p.Events[event.get("name").text()] = PluginEvent{r.words(event.get("command")), event.get("multiplexed").flag(false)}
 	}
-	for _, tool := range n.get("capabilities").get("tools").all() {
+	for _, tool := range r.named(n.get("capabilities").get("tools")) {
 		p.Tools[tool.get("name").text()] = PluginTool{tool.get("description").text(), r.words(tool.get("command")), tool.get("inputSchema").json()}
 	}
 	return p
+}
+
+// named returns a list's items, and reports two with one name.
+func (r *reader) named(list *node) []*node {
+	lines := map[string]int{}
+	for _, item := range r.atMost(maxEntries, list) {
+		name := item.get("name")
+		if line, taken := lines[name.value]; taken {
+			r.Errorf(name.at, "%q is given twice; it is also on line %d", name.value, line)
+		}
+		lines[name.value] = name.at.Line
+	}
+	return list.all()
 }
 
 func (r *reader) binaryName(parent *node) string {

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"path"
@@ -15,7 +14,7 @@ import (
 )
 
 // MaxTotalSize bounds the bytes that one load reads.
-const MaxTotalSize = 1 << 30
+const MaxTotalSize = 256 << 20
 
 // entry is a tree entry with its path from the repository's top.
 type entry struct {
@@ -128,20 +127,20 @@ func (r *reader) is(e entry, kind EntryKind) bool {
 
 // decoded returns a file as UTF-8 with plain line ends, whatever byte order
 // mark it was saved with.
-func (r *reader) decoded(file entry) ([]byte, error) {
+func (r *reader) decoded(file entry) (string, error) {
 	if excess := r.excess(); excess != "" {
-		return nil, errors.New(excess)
+		return "", errors.New(excess)
 	}
 	data, err := r.tree.Read(file.Hash, MaxFileSize)
 	if err != nil {
 		if !errors.Is(err, ErrTooLarge) {
 			r.fail(file, err)
 		}
-		return nil, err
+		return "", err
 	}
 	r.spend(cost{bytes: int64(len(data))})
 	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")), err
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"), err
 }
 
 func (r *reader) text(file entry) (string, bool) {
@@ -156,7 +155,7 @@ func (r *reader) text(file entry) (string, bool) {
 	} else if invalid := invalidText(file.path, data); invalid != nil {
 		r.Errorf(invalid.at, "%s", invalid.message)
 	} else {
-		return string(data), true
+		return data, true
 	}
 	return "", false
 }
@@ -179,6 +178,23 @@ func (r *reader) values(file entry, format *Format) *node {
 func (r *reader) file(e entry) File {
 	text, _ := r.text(e)
 	return File{e.path, e.Hash, text}
+}
+
+// atMost returns a list's or a mapping's entries, cut to a limit that it reports.
+func (r *reader) atMost(limit int, n *node) []*node {
+	if len(n.all()) > limit {
+		r.Errorf(n.place(), "%s has %d entries, and the limit is %d", n.key, len(n.children), limit)
+		n.children, n.pruned = n.children[:limit], true
+	}
+	return n.all()
+}
+
+// short reports a name past maxNameLength.
+func (r *reader) short(name Ref) bool {
+	if len(name.Name) > maxNameLength {
+		r.Errorf(name.At, "this name is longer than %d bytes, which is the limit", maxNameLength)
+	}
+	return len(name.Name) <= maxNameLength
 }
 
 var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.@-]{0,99}$`)

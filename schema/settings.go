@@ -3,7 +3,7 @@ package schema
 import (
 	"bytes"
 	"cmp"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -129,11 +129,7 @@ func (d Defaults) over(under Defaults) Defaults {
 }
 
 func (r *reader) settings(file entry) Settings {
-	return r.decodeSettings(file.path, r.values(file, charterFormat))
-}
-
-func (r *reader) decodeSettings(path string, n *node) Settings {
-	at := Pos{File: path}
+	n, at := r.values(file, charterFormat), file.at()
 	s := Settings{
 		Name:           n.get("name").text(),
 		ID:             n.get("id").ref(),
@@ -152,10 +148,11 @@ func (r *reader) decodeSettings(path string, n *node) Settings {
 			Budget:    Budget{TokensPerRun: 200_000, TokensPerDay: 2_000_000},
 		}),
 	}
+	holders := map[string]string{}
 	for _, p := range n.get("people").all() {
-		r.addPerson(&s, p)
+		s.People[p.key] = r.person(p, holders)
 	}
-	if n == nil || len(r.Errors()) > 0 {
+	if n == nil || r.HasErrors() {
 		return s
 	}
 	if signers := len(s.Signers()); s.SignoffsNeeded > max(signers, 1) {
@@ -170,14 +167,15 @@ func (r *reader) decodeSettings(path string, n *node) Settings {
 func (s *Settings) Governable() error {
 	switch {
 	case len(s.Signers()) == 0:
-		return fmt.Errorf("no one in `people` is an owner with a key, so the company can't be served")
+		return errors.New("no one in `people` is an owner with a key, so the company can't be served")
 	case s.ID.Name == "":
-		return fmt.Errorf("there is no `id`, so the company can't be served; give it 16 random letters and digits")
+		return errors.New("there is no `id`, so the company can't be served; give it 16 random letters and digits")
 	}
 	return nil
 }
 
-func (r *reader) addPerson(s *Settings, n *node) {
+// person notes in holders whose each key is.
+func (r *reader) person(n *node, holders map[string]string) *Person {
 	r.checkName(n.keyRef(), "a person's name")
 	person := &Person{Name: n.key, Role: Role(slices.Index(roleNames, n.get("role").text())), Email: n.get("email").text(), At: n.keyAt}
 	for _, line := range n.get("keys").all() {
@@ -185,13 +183,14 @@ func (r *reader) addPerson(s *Settings, n *node) {
 		if key == nil {
 			continue
 		}
-		if other := s.PersonWithKey(key); other != nil {
-			r.Errorf(line.at, "this key is also %s's; a key must tell one person from another", other.Name)
+		if other, taken := holders[string(key.Marshal())]; taken && other != n.key {
+			r.Errorf(line.at, "this key is also %s's; a key must tell one person from another", other)
 			continue
 		}
+		holders[string(key.Marshal())] = n.key
 		person.Keys = append(person.Keys, key)
 	}
-	s.People[n.key] = person
+	return person
 }
 
 func (r *reader) publicKey(n *node) ssh.PublicKey {
@@ -219,7 +218,7 @@ func (r *reader) forge(n *node) *Forge {
 		Token: SecretRef(n.get("token").text()), WebhookSecret: SecretRef(n.get("webhook_secret").text()),
 	}
 	f.URL = cmp.Or(strings.TrimRight(n.get("url").text(), "/"), map[string]string{"github": "https://github.com", "gitlab": "https://gitlab.com"}[f.Type])
-	if f.URL == "" {
+	if f.URL == "" && !n.pruned {
 		r.Errorf(n.keyAt, "a %s forge needs its \"url\"", f.Type)
 	}
 	return f

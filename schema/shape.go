@@ -71,6 +71,9 @@ func shapeNamed(definition string) func() *shape {
 	})
 }
 
+// Choices returns the words that a definition such as "#Department" allows.
+func Choices(definition string) []string { return shapeNamed(definition)().words }
+
 func shapeOf(v cue.Value) *shape {
 	v = cue.Dereference(v)
 	s := &shape{kinds: v.IncompleteKind()}
@@ -126,6 +129,9 @@ func (s *shape) readFields(v cue.Value) {
 
 // allows asks CUE whether a scalar meets the constraint.
 func (c *constraint) allows(n *node) bool {
+	if n.is(cue.NumberKind) && len(n.value) > maxNameLength { // past every bound, and slow to convert
+		return false
+	}
 	evaluation.Lock()
 	defer evaluation.Unlock()
 	return c.value.Unify(c.value.Context().BuildExpr(n.literal())).Validate(cue.Concrete(true)) == nil

@@ -17,7 +17,7 @@ func (r *reader) skill(folder entry) *Skill {
 		Name: folder.Name, Description: n.get("description").text(), Body: body,
 		Folder: folder.Hash, Digest: DigestOf(string(n.json()), body, hashesOf(others)), At: file.at(),
 	}
-	for _, plugin := range n.get("plugins").all() {
+	for _, plugin := range r.atMost(maxEntries, n.get("plugins")) {
 		if name := plugin.get("name"); name == nil {
 			s.Plugins = append(s.Plugins, plugin.ref())
 		} else if !plugin.get("optional").flag(false) {

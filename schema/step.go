@@ -180,10 +180,11 @@ func (r *reader) step(n *node) *Step {
 	default:
 		s.Type, s.Model = StepModel, &ModelStep{
 			Intent: n.get("intent", "prompt").text(), Steps: n.get("steps").texts(), Model: n.get("model").ref(),
-			Skills: n.get("skills").refs(), Tools: n.get("tools").texts(), RequiresTools: n.get("requires_tools", "requiresTools").texts(),
-			MaxTokens: n.get("token_budget").get("max").integer(0),
+			Skills: n.get("skills").refs(), Tools: n.get("tools").texts(),
+			RequiresTools: slices.Concat(n.get("requires_tools").texts(), n.get("requiresTools").texts()),
+			MaxTokens:     n.get("token_budget").get("max").integer(0),
 		}
-		if typed := params.get("command", "operation", "url", "expression", "duration", "source"); typed != nil && n.get("type") == nil {
+		if typed := params.get("command", "operation", "url", "expression", "duration", "source"); typed != nil && n.get("type") == nil && !n.pruned {
 			r.Errorf(s.At, "step %q has params.%s but no \"type\", so it would be left to a model", s.ID, typed.key)
 		}
 	}

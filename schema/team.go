@@ -29,7 +29,7 @@ func (r *reader) team(folder entry) *Team {
 			break
 		}
 	}
-	if organizer := n.get("organizer"); organizer != nil && organizer.value != t.Lead.Name {
+	if organizer := n.get("organizer"); organizer != nil && fold(organizer.value) != fold(t.Lead.Name) {
 		r.Errorf(organizer.at, "organizer and lead mean the same, but name different employees; keep one")
 	}
 	return t

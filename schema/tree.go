@@ -13,6 +13,14 @@ const (
 	MaxFileSize = 1 << 20 // bytes in a file that Charter parses
 )
 
+// Limits within one file.
+const (
+	maxNameLength = 200  // of an operation or an event
+	maxWorkflows  = 200  // of one employee
+	maxInputs     = 500  // of one employee or workflow, and values under `configure`
+	maxEntries    = 2000 // in a list of operations, skills or plugins
+)
+
 // ErrTooLarge is what Tree.Read returns for a file past the caller's limit.
 var ErrTooLarge = errors.New("the file is too large")
 

@@ -71,7 +71,9 @@ func (r *reader) trigger(n *node) Trigger {
 		t.Sources = r.sources(n)
 	case TriggerWatch:
 		t.Watch = &Watch{n.get("plugin").ref(), n.get("event").text(), r.words(n.get("command")), n.get("restart_delay_secs").seconds(5 * time.Second)}
-		if t.Watch.Event == "" && t.Watch.Command == "" {
+		if !r.short(n.get("event").ref()) {
+			t.Watch.Event = ""
+		} else if t.Watch.Event == "" && t.Watch.Command == "" && !n.pruned {
 			r.Errorf(t.At, "a watch needs an \"event\" or a \"command\"")
 		}
 	case TriggerFolder:
@@ -98,7 +100,7 @@ func parsed[T any](r *reader, n *node, parse func(string) (T, error)) (value T) 
 
 func (r *reader) sources(n *node) []Ref {
 	sources := slices.Concat(n.get("sources").refs(), n.get("event").refs())
-	if len(sources) == 0 {
+	if len(sources) == 0 && !n.pruned {
 		r.Errorf(n.place(), "an event trigger needs \"sources\": the events that it listens for")
 	}
 	for _, source := range sources {
@@ -125,7 +127,7 @@ func (r *reader) webhook(n *node) *Webhook {
 	if scheme := n.get("scheme"); scheme != nil {
 		w.Scheme = scheme.value
 	}
-	if signed := w.Scheme != "token" && w.Scheme != "public"; signed && w.Secret == "" {
+	if signed := w.Scheme != "token" && w.Scheme != "public"; signed && w.Secret == "" && !n.pruned {
 		r.Errorf(n.place(), "the %s scheme needs a \"secret\", such as env:HOOK_SECRET", w.Scheme)
 	} else if w.Scheme == "public" && w.Secret != "" {
 		r.Errorf(n.get("secret").at, "a public hook checks no secret; remove it, or choose a scheme that does")

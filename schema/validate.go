@@ -24,7 +24,7 @@ type validator struct {
 func (v validator) check(n *node, s *shape, name string) bool {
 	before := len(*v.Diagnostics)
 	kept := v.conform(n, s, name)
-	n.pruned = n.pruned || len((*v.Diagnostics)[before:].Errors()) > 0
+	n.pruned = n.pruned || (*v.Diagnostics)[before:].HasErrors()
 	return kept
 }
 
@@ -43,6 +43,11 @@ func (v validator) conform(n *node, s *shape, name string) bool {
 	switch {
 	case s.alternatives != nil:
 		chosen := v.choose(n, s, name)
+		if chosen != nil && chosen.words != nil && s.kinds&cue.ListKind != 0 {
+			if _, ok := chosen.word(n.value); !ok { // it may be a list without its brackets
+				return v.reject(n, &shape{kinds: s.kinds, alternatives: s.alternatives}, name)
+			}
+		}
 		return chosen != nil && v.check(n, chosen, name)
 	case s.words != nil:
 		word, ok := s.word(n.value)
@@ -98,7 +103,7 @@ func (v validator) choose(n *node, s *shape, name string) *shape {
 	if len(arms) == 1 || !n.is(cue.StructKind) {
 		return arms[0]
 	}
-	tag, types := n.get("type"), &shape{kinds: cue.StringKind}
+	tag, types := n.getNear("type"), &shape{kinds: cue.StringKind}
 	if arms[0].fields["type"] != nil && tag != nil && (!v.lenient || !tag.is(cue.NullKind)) {
 		for _, arm := range arms {
 			if _, ok := arm.fields["type"].word(tag.value); ok {
@@ -114,7 +119,7 @@ func (v validator) choose(n *node, s *shape, name string) *shape {
 		own := slices.DeleteFunc(slices.Clone(arm.required), func(key string) bool {
 			return key != "type" && !slices.ContainsFunc(arms, func(other *shape) bool { return other.fields[key] == nil })
 		})
-		if !slices.ContainsFunc(own, func(key string) bool { return n.get(key) == nil }) {
+		if !slices.ContainsFunc(own, func(key string) bool { return n.getNear(key) == nil }) {
 			return arm
 		}
 		if slices.Contains(own, "type") {
@@ -123,6 +128,19 @@ func (v validator) choose(n *node, s *shape, name string) *shape {
 		telling = append(telling, own...)
 	}
 	v.Errorf(n.place(), "%s needs %s", name, listOf(quoted(slices.Compact(telling)), "or"))
+	return nil
+}
+
+// getNear also finds a misspelled key, so that it is reported as that.
+func (n *node) getNear(key string) *node {
+	if exact := n.get(key); exact != nil {
+		return exact
+	}
+	for _, child := range n.children {
+		if _, near := nearMiss(child.key, slices.Values([]string{key})); near {
+			return child
+		}
+	}
 	return nil
 }
 
@@ -161,7 +179,7 @@ func (v validator) unknownKey(n *node, s *shape) string {
 	_, restricts := nearMiss(n.key, slices.Values([]string{"law", "ceiling", "reserved_to"}))
 	switch {
 	case near:
-		v.Errorf(n.keyAt, "unknown key %q; did you mean %q?", n.key, meant)
+		v.Errorf(n.keyAt, "unknown key %.100q; did you mean %q?", n.key, meant)
 	case restricts:
 		v.Errorf(n.keyAt, "%q would restrict nothing here; a law belongs in company/laws/, and an employee's ceiling at the top of its agent.json", n.key)
 	case !v.lenient:
@@ -169,9 +187,9 @@ func (v validator) unknownKey(n *node, s *shape) string {
 		if hint == "" {
 			hint = "; the keys here are " + listOf(slices.Sorted(maps.Keys(s.fields)), "and")
 		}
-		v.Errorf(n.keyAt, "unknown key %q%s", n.key, hint)
+		v.Errorf(n.keyAt, "unknown key %.100q%s", n.key, hint)
 	case !strings.HasPrefix(n.key, "_"): // how JSON files carry comments
-		v.Warnf(n.keyAt, "unknown key %q is ignored", n.key)
+		v.Warnf(n.keyAt, "unknown key %.100q is ignored", n.key)
 	}
 	return meant
 }
@@ -200,8 +218,11 @@ func (v validator) reject(n *node, s *shape, name string) bool {
 		found = ""
 	case s.words != nil && n.is(cue.StringKind):
 		hint = DidYouMean(n.value, slices.Values(s.words))
-	case s.kinds&cue.ListKind != 0 && n.is(cue.StringKind) && len(n.value) < 40:
-		hint = fmt.Sprintf("; write [%s]", n.value)
+	case s.kinds&cue.ListKind != 0 && n.is(cue.StringKind) && len(n.value) < 40 && n.key != "":
+		hint = fmt.Sprintf("; write [%s]", n.describe())
+		if n.bare {
+			hint = fmt.Sprintf("; write [%s]", n.value)
+		}
 	}
 	v.Errorf(n.at, "%s must be %s%s%s", name, s.describe(), found, hint)
 	return false

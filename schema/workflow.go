@@ -35,6 +35,7 @@ type Standalone struct {
 
 func (r *reader) binding(n *node) *Workflow {
 	r.checkName(n.keyRef(), "a workflow's name")
+	r.atMost(maxInputs, n.get("inputs"))
 	w := &Workflow{
 		Name: n.key, Enabled: true, At: n.keyAt, ref: n.get("ref").ref(),
 		Trigger:     r.trigger(n.get("trigger")),
@@ -64,7 +65,7 @@ func (r *reader) standalone(folder entry) *Standalone {
 		return s
 	}
 	s.Graph, s.Digest = r.graph(n, false), n.digest()
-	for _, in := range n.get("inputs").all() {
+	for _, in := range r.atMost(maxInputs, n.get("inputs")) {
 		if fallback := in.get("default"); fallback != nil {
 			s.Inputs[in.key] = fallback.json()
 		} else if in.get("required").flag(false) {
@@ -75,10 +76,11 @@ func (r *reader) standalone(folder entry) *Standalone {
 }
 
 func (r *reader) eventNames(n *node) []Ref {
+	r.atMost(maxEntries, n)
 	return slices.DeleteFunc(n.refs(), func(name Ref) bool {
 		if strings.ContainsAny(name.Name, "* \t\n") {
 			r.Errorf(name.At, "an event's name has no spaces or *, unlike %.100q", name.Name)
 		}
-		return name.Name == ""
+		return name.Name == "" || !r.short(name)
 	})
 }

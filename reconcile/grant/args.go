@@ -78,7 +78,7 @@ func (r *argsReader) read(value gjson.Result, depth int) {
 	}
 	seen := map[string]bool{}
 	for key, child := range value.ForEach {
-		name := keySpelling.Replace(strings.ToLower(key.Str))
+		name := keySpelling.Replace(strings.ToLower(strings.ToUpper(key.Str))) // upper first: some readers take ſ for s
 		switch name {
 		case "amountcents", "amount":
 			r.amounts++
@@ -88,7 +88,7 @@ func (r *argsReader) read(value gjson.Result, depth int) {
 			}
 		case "counterparty", "vendorid", "vendor", "customerid", "customer", "payee":
 			party := schema.FoldName(scalar(child))
-			r.unclearCounterparty = r.unclearCounterparty || party == "" || depth > 0 || r.Counterparty != "" && r.Counterparty != party
+			r.unclearCounterparty = r.unclearCounterparty || party == "" || depth > 0 || r.Counterparty != ""
 			r.Counterparty = party
 		case "to", "sendto", "recipient", "recipients", "cc", "bcc":
 			r.unclearRecipients = !eachText(child, r.addRecipients) || seen[name] || r.unclearRecipients
@@ -127,7 +127,7 @@ func (r *argsReader) addRecipients(text string) bool {
 	addresses, err := mail.ParseAddressList(text)
 	// A second @ is an address hidden in a name, a comment or a quoted part,
 	// which another parser may take for the recipient.
-	if err != nil || strings.Count(text, "@") != len(addresses) || strings.ContainsAny(text, "\r\n") {
+	if err != nil || len(addresses) == 0 || strings.Count(text, "@") != len(addresses) || strings.ContainsAny(text, "\r\n") {
 		return false
 	}
 	for _, address := range addresses {
@@ -144,7 +144,8 @@ func (r *argsReader) addHost(text string) bool {
 		text = "//" + text
 	}
 	parsed, err := url.Parse(text)
-	if err != nil || parsed.Hostname() == "" || parsed.User != nil || strings.Contains(text, `\`) {
+	// An IPv6 zone, after a %, could end in any suffix.
+	if err != nil || parsed.Hostname() == "" || parsed.User != nil || strings.Contains(text, `\`) || strings.Contains(parsed.Host, "%") {
 		return false
 	}
 	r.hosts = append(r.hosts, schema.FoldName(parsed.Hostname()))

@@ -44,6 +44,8 @@ func (t *Table) Decide(call Call) Decision {
 		d.settle(Deny, RuleHardLimit, schema.Pos{}, call.HardLimit)
 	case r == nil:
 		d.settle(Deny, RuleHardLimit, schema.Pos{}, "there is no such employee")
+	case o.capability == o.Name: // no pattern matches a bare word, so no rule could stop it
+		d.settle(Deny, RuleHardLimit, schema.Pos{}, "that is not the name of an operation")
 	default:
 		control := r.control(o.Name)
 		if control != nil && control.Limits != nil {

@@ -14,6 +14,8 @@ import (
 type Grant struct {
 	Within, Past Decision
 	Limits       *schema.Limits // nil if the two verdicts are the same
+
+	standing bool
 }
 
 // Grant walks the same table as Decide.
@@ -33,6 +35,11 @@ func (rs *rules) grant(r *row, name string) Grant {
 	g := Grant{Within: Decision{Employee: r.Slug, Operation: name, Mark: o.Mark, Money: o.Money}}
 	rs.walk(&g.Within, r, o, control, r.Mode)
 	g.Past = g.Within
+	if g.Within.Rule == RuleAlways && o.Mark != schema.MarkRead {
+		tightened := Decision{Mark: o.Mark}
+		rs.walk(&tightened, r, o, control, schema.ModeAsk)
+		g.standing = tightened.Verdict == Allow
+	}
 	if control != nil && control.Limits != nil {
 		g.Past.limit = limitUnmeasured
 		if rs.walk(&g.Past, r, o, control, r.Mode); g.Past.Verdict != g.Within.Verdict {
@@ -91,10 +98,12 @@ type Authority struct {
 
 // Authority drops the reasons.
 func (g Grant) Authority() Authority {
-	return Authority{g.Within.Verdict, g.Past.Verdict, g.Limits, g.Within.Rule == RuleAlways && g.Within.Mark != schema.MarkRead}
+	return Authority{g.Within.Verdict, g.Past.Verdict, g.Limits, g.standing}
 }
 
-// Covers reports whether no call gets a looser verdict under other than under a.
+// Covers reports whether no call gets a looser verdict under other than under a,
+// in the employee's own mode or a tighter one. Both must be for one operation
+// with one mark, under the same bounds.
 func (a Authority) Covers(other Authority) bool {
 	floor := a.Past
 	if a.Limits != nil && other.Limits != nil && inside(other.Limits, a.Limits) {

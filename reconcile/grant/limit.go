@@ -74,6 +74,9 @@ func allListed(list, names []string, wildcard byte) bool {
 	return true
 }
 
+// noWildcard begins no name, since it never occurs in UTF-8.
+const noWildcard = 0xFF
+
 // inside reports whether every call within a is also within b.
 func inside(a, b *schema.Limits) bool {
 	subset := func(a, b []string, wildcard byte) bool { return b == nil || a != nil && allListed(b, a, wildcard) }
@@ -82,7 +85,7 @@ func inside(a, b *schema.Limits) bool {
 		a.MaxPerDay <= b.MaxPerDay &&
 		(b.Until == "" || a.Until != "" && a.Until <= b.Until) &&
 		subset(a.Recipients, b.Recipients, '@') &&
-		subset(a.Counterparties, b.Counterparties, 0) &&
+		subset(a.Counterparties, b.Counterparties, noWildcard) &&
 		subset(a.Hosts, b.Hosts, '.')
 }
 
