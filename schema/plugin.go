@@ -23,6 +23,7 @@ type Plugin struct {
 	Events     map[string]PluginEvent
 	Tools      map[string]PluginTool
 	Files      map[string]Hash // what stands beside plugin.json, such as its program
+	Folder     Hash
 	Digest     Digest
 	At         Pos
 }
@@ -75,7 +76,7 @@ func (p *Plugin) Program(platform string) string {
 }
 
 func (r *reader) plugin(folder entry) *Plugin {
-	p := &Plugin{Slug: r.slug(folder, folder.Name), Files: map[string]Hash{}, At: folder.at()}
+	p := &Plugin{Slug: r.slug(folder, folder.Name), Folder: folder.Hash, Files: map[string]Hash{}, At: folder.at()}
 	file, others := r.openPackage(folder, "plugin.json")
 	n := r.values(file, pluginFormat)
 	if n == nil {

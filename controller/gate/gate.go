@@ -1,0 +1,279 @@
+// Package gate is the one door through which an employee acts. It decides each
+// call against the live revision, asks a person where it must, puts the call on
+// record, and only then makes it.
+//
+// No transaction is open during a call: intent is committed before it, and the
+// result after. A call that has an intent and no result is never simply repeated.
+package gate
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/charter-controller/charter/controller/inbox"
+	"github.com/charter-controller/charter/controller/metrics"
+	"github.com/charter-controller/charter/controller/run"
+	"github.com/charter-controller/charter/controller/secret"
+	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/controller/tool"
+	"github.com/charter-controller/charter/controller/workspace"
+	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/reconcile/grant"
+	"github.com/charter-controller/charter/schema"
+)
+
+// Gate decides, asks, journals and executes.
+type Gate struct {
+	DB      *store.DB
+	Runs    *run.Engine
+	Secrets *secret.Store
+	Layout  workspace.Layout
+	Pauses  *Pauses
+	Metrics *metrics.Metrics
+	Current func() *reconcile.State
+}
+
+// Request is one step of a run at the gate.
+type Request struct {
+	Run *run.Run
+	// Began is the revision that gave the run its instructions.
+	Began reconcile.Version
+	// Step is the record from an earlier turn, or one with only its key.
+	Step run.Step
+	// Bind makes the call against the revision that is live when it is decided.
+	// It is the same call on every turn, or its approval is void.
+	Bind func(live reconcile.Version) tool.Call
+}
+
+// Pass takes a step as far as it can go, and returns its new record: finished,
+// or waiting for a person. An error is the controller's, and leaves the step to
+// be passed again.
+func (g *Gate) Pass(ctx context.Context, req Request) (run.Step, error) {
+	p := &passage{Gate: g, Request: req}
+	for {
+		// Binding may read files, so it is done outside the transaction, and
+		// done again if a push lands in between.
+		p.state = g.Current()
+		p.bind()
+		err := g.DB.Update(ctx, func(tx *store.Tx) error {
+			if p.state != g.Current() {
+				return errSuperseded
+			}
+			return p.admit(ctx, tx)
+		})
+		if err == nil {
+			break
+		} else if !errors.Is(err, errSuperseded) {
+			return req.Step, err
+		}
+	}
+	if p.Step.State != run.StepStarted {
+		return p.Step, nil
+	}
+	output, err := p.call.Run(ctx)
+	if err != nil && ctx.Err() != nil && !errors.Is(context.Cause(ctx), run.ErrCancelled) {
+		return p.Step, ctx.Err() // cut off by a stop, which the next turn treats as it does a crash
+	}
+	err = g.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error { return p.conclude(tx, output, err) })
+	return p.Step, err
+}
+
+var errSuperseded = errors.New("a newer revision is live")
+
+// passage is one attempt to take one step through the gate.
+type passage struct {
+	*Gate
+	Request
+	state     *reconcile.State
+	call      tool.Call
+	args      grant.Args
+	hardLimit string
+	decision  grant.Decision
+	decidedBy string // a commit
+}
+
+func (p *passage) bind() {
+	p.call = p.Bind(p.state.Live)
+	var err error
+	if len(p.call.Args) > tool.MaxArgs {
+		err = fmt.Errorf("the arguments are larger than %d MiB, which is the limit", tool.MaxArgs>>20)
+	} else {
+		p.args, err = grant.ReadArgs(p.call.Args)
+	}
+	if err != nil {
+		p.call.Args, p.call.Unusable = json.RawMessage("{}"), err
+	}
+	if p.hardLimit = p.checkHardLimits(); p.hardLimit == reasonSecret {
+		p.call.Args = json.RawMessage("{}") // masking can't be trusted with every way to escape a value in JSON
+	}
+}
+
+// admit leaves the step started only if the call is to be made now.
+func (p *passage) admit(ctx context.Context, tx *store.Tx) error {
+	if stored, err := run.Get(ctx, tx, p.Run.ID); err != nil || stored.State.Ended() {
+		return cmp.Or(err, run.ErrCancelled)
+	}
+	if p.Step.State == "" {
+		p.Step.Input = run.DataOf(p.call.Args)
+		return p.decideAndAct(tx, nil, false)
+	}
+	item, err := inbox.Latest(ctx, tx, p.Run.ID, p.Step.Key)
+	if errors.Is(err, inbox.ErrNotFound) {
+		item = &inbox.Item{}
+	} else if err != nil {
+		return err
+	}
+	switch {
+	case p.Step.State == run.StepStarted && (p.call.Repeatable || p.mark() == schema.MarkRead) && p.call.Via == p.Step.Via:
+		return p.decideAndAct(tx, item, true)
+	case p.Step.State == run.StepStarted:
+		return p.raise(tx, inbox.KindUnknown, EventUnknown, "the controller stopped during the call, so it may or may not have had its effect")
+	case item.Answer == "":
+		return nil
+	case item.Answer == inbox.Rejected:
+		return p.finish(tx, run.StepDenied, nil, joinNote("rejected by "+item.AnsweredBy, item.Note))
+	case item.Answer == inbox.Done:
+		output, _ := json.Marshal(struct { // strings always encode
+			MarkedDoneBy string `json:"marked_done_by"`
+		}{item.AnsweredBy})
+		return p.finish(tx, run.StepSucceeded, []byte(cmp.Or(item.Note, string(output))), "")
+	}
+	return p.decideAndAct(tx, item, false)
+}
+
+// decideAndAct decides afresh, whatever was decided before. An answered item
+// is a person's word for this one call. A resumed call has already been counted
+// against the day's limits.
+func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item, resumed bool) error {
+	if err := p.decide(tx, resumed); err != nil {
+		return err
+	}
+	approver := p.approver(answered)
+	permitted := p.decision.Verdict == grant.Allow || p.decision.Verdict != grant.Deny && approver != ""
+	switch {
+	case !permitted && resumed && p.mark() != schema.MarkRead:
+		return p.raise(tx, inbox.KindUnknown, EventUnknown, "the controller stopped during the call, and it may not be repeated: "+p.decision.Reason())
+	case p.decision.Verdict == grant.Deny:
+		if err := p.journal(tx, EventDenied, p.decision.Reason(), ""); err != nil {
+			return err
+		}
+		return p.finish(tx, run.StepDenied, nil, joinNote(fmt.Sprintf("%s is denied: %s", p.call.Operation, p.decision.Reason()), p.decision.At.String()))
+	case p.call.Unusable != nil:
+		return p.conclude(tx, nil, p.call.Unusable)
+	case !permitted:
+		return p.raise(tx, inbox.KindAsk, EventAsked, p.decision.Reason())
+	case approver == "" && !resumed:
+		if err := p.reserve(tx); err != nil {
+			return err
+		}
+	}
+	if err := p.journal(tx, EventAllowed, p.decision.Reason(), approver); err != nil {
+		return err
+	}
+	p.Step.State, p.Step.Via, p.Step.Error = run.StepStarted, p.call.Via, ""
+	return p.Runs.Record(tx, p.Run.ID, &p.Step)
+}
+
+func (p *passage) decide(tx *store.Tx, resumed bool) error {
+	now := time.Now()
+	call := grant.Call{
+		Employee: p.Run.Employee, Operation: p.call.Operation, Args: p.args,
+		HardLimit: cmp.Or(p.hardLimit, p.Pauses.Reason(p.Run.Employee)),
+	}
+	var err error
+	if !resumed {
+		if call.Used, err = readUsage(tx, p.state.Live.Grants.Day(now), call); err != nil {
+			return err
+		}
+	}
+	decision, by := p.state.Decide(call, p.Run.ModeIn, now)
+	// A run keeps its instructions, but they were only ever reviewed beside the grants of their own time.
+	if !p.instructionsAreLive() {
+		then := reconcile.State{Live: p.Began}
+		if old, _ := then.Decide(call, p.Run.ModeIn, now); old.Verdict < decision.Verdict {
+			decision, by = old, p.Began
+		}
+	}
+	p.decision, p.decidedBy = decision, by.Commit
+	tx.After(p.Metrics.Decisions.WithLabelValues(decision.Verdict.String(), decision.Mark.String()).Inc)
+	return nil
+}
+
+func (p *passage) instructionsAreLive() bool {
+	e := p.state.Live.Company.Employee(p.Run.Employee)
+	return e != nil && e.Instructions(p.Run.Workflow) == p.Run.Instructions
+}
+
+// approver names the person whose answer covers the call as it now stands: the
+// same arguments, through the same account, by someone who still may approve it.
+func (p *passage) approver(item *inbox.Item) string {
+	if item == nil || item.Answer != inbox.Approved && item.Answer != inbox.Retry || !bytes.Equal(item.Args, p.call.Args) || item.Via != p.call.Via {
+		return ""
+	}
+	person := p.state.Live.Company.People[item.AnsweredBy]
+	if person == nil || person.Role < schema.RoleApprover || p.decision.Verdict == grant.AskOwner && person.Role < schema.RoleOwner {
+		return ""
+	}
+	return person.Name
+}
+
+func (p *passage) mark() schema.Mark {
+	return p.state.Live.Company.Catalog.Lookup(p.call.Operation).Mark
+}
+
+func (p *passage) raise(tx *store.Tx, kind inbox.Kind, event Event, reason string) error {
+	item := &inbox.Item{
+		Kind: kind, Employee: p.Run.Employee, Operation: p.call.Operation, Args: p.call.Args, Via: p.call.Via,
+		Summary: summarize(p.state.Live.Company, p.call, p.args), Reason: reason, Run: p.Run.ID, Step: p.Step.Key,
+		OwnerOnly: p.mark() == schema.MarkCritical,
+	}
+	if kind == inbox.KindAsk {
+		item.At, item.OwnerOnly = p.decision.At.String(), p.decision.Verdict == grant.AskOwner
+	}
+	if err := inbox.Add(tx, item); err != nil {
+		return err
+	}
+	if err := p.journal(tx, event, reason, ""); err != nil {
+		return err
+	}
+	p.Step.State, p.Step.Error = run.StepWaiting, fmt.Sprintf("%s waits for a person: %s", p.call.Operation, item.ID)
+	return p.Runs.Record(tx, p.Run.ID, &p.Step)
+}
+
+// conclude records a call's result. A failure that may have had its effect is
+// not one to try again, unless doing so is harmless.
+func (p *passage) conclude(tx *store.Tx, output []byte, failure error) error {
+	state, event, problem := run.StepSucceeded, EventSucceeded, ""
+	output = p.Secrets.Mask(output)
+	detail := excerpt(output)
+	if failure != nil {
+		state, event, problem, output = run.StepFailed, EventFailed, p.Secrets.MaskText(failure.Error()), nil
+		if errors.As(failure, new(tool.Uncertain)) && !p.call.Repeatable && p.mark() != schema.MarkRead {
+			state = run.StepUncertain
+		}
+		detail = problem
+	} else if len(bytes.TrimSpace(output)) == 0 {
+		state = run.StepEmpty
+	}
+	if err := p.journal(tx, event, detail, ""); err != nil {
+		return err
+	}
+	return p.finish(tx, state, output, problem)
+}
+
+func (p *passage) finish(tx *store.Tx, state run.StepState, output []byte, problem string) error {
+	p.Step.State, p.Step.Output, p.Step.Error = state, run.DataOf(output), problem
+	return p.Runs.Record(tx, p.Run.ID, &p.Step)
+}
+
+func joinNote(text, note string) string {
+	if note == "" {
+		return text
+	}
+	return text + " (" + note + ")"
+}

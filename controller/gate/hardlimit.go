@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/charter-controller/charter/controller/workspace"
+)
+
+const (
+	reasonSecret = "its arguments hold a secret's value"
+	reasonState  = "its arguments name a path in the controller's state"
+)
+
+// checkHardLimits looks for what no setting can allow.
+func (p *passage) checkHardLimits() (reason string) {
+	if p.Secrets.In(p.call.Args) {
+		return reasonSecret
+	}
+	var visit func(key, value gjson.Result) bool
+	visit = func(key, value gjson.Result) bool {
+		switch {
+		case p.Secrets.In([]byte(key.Str)), p.Secrets.In([]byte(value.Str)):
+			reason = reasonSecret
+		case p.leadsIntoState(value.Str):
+			reason = reasonState
+		case value.IsObject(), value.IsArray():
+			value.ForEach(visit)
+		}
+		return reason != reasonSecret
+	}
+	gjson.ParseBytes(p.call.Args).ForEach(visit)
+	return reason
+}
+
+// leadsIntoState finds the state folder in text, other than as the way to the
+// employee's own files. The sandbox hides that folder whatever this finds; the
+// point is that the attempt is refused, and is on record.
+func (p *passage) leadsIntoState(text string) bool {
+	state := p.Layout.State
+	for _, after := range strings.Split(text, state)[1:] {
+		rest := after
+		if end := strings.IndexAny(after, "\"'\n"); end >= 0 {
+			rest = after[:end]
+		}
+		within := func(folder string) bool { return workspace.Within(filepath.Clean(state+rest), folder) }
+		if within(state) && !within(p.Layout.Workspace(p.Run.Employee)) && !within(p.Layout.SkillData(p.Run.Employee, "")) && !within(p.Layout.Unpacked()) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,152 @@
+// Package inbox keeps what waits for a person. An item is a row, so it
+// outlives a restart, and it takes one answer only.
+//
+// It doesn't judge who may answer; the service does that.
+package inbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/charter-controller/charter/controller/run"
+	"github.com/charter-controller/charter/controller/store"
+)
+
+// Kind says what is wanted of a person.
+type Kind string
+
+const (
+	KindAsk     Kind = "ask"     // approve or reject a call
+	KindUnknown Kind = "unknown" // a call was cut off: find out whether it had its effect
+	KindNotice  Kind = "notice"  // only to be read
+)
+
+// Answer is empty while an item waits.
+type Answer string
+
+const (
+	Approved  Answer = "approved"
+	Rejected  Answer = "rejected"
+	Done      Answer = "done"      // an unknown outcome did happen, or a notice was read
+	Retry     Answer = "retry"     // an unknown outcome didn't
+	Withdrawn Answer = "withdrawn" // its run ended first
+)
+
+// Item is one thing that waits, or waited, for a person.
+type Item struct {
+	ID        string          `json:"id"`
+	Kind      Kind            `json:"kind"`
+	Employee  string          `json:"employee"`
+	Operation string          `json:"operation"`
+	Args      json.RawMessage `json:"args"`
+	Via       string          `json:"via,omitempty"` // the connection that would perform it
+	Summary   string          `json:"summary"`
+	Reason    string          `json:"reason"`
+	At        string          `json:"at,omitempty"` // the line that made it ask
+	OwnerOnly bool            `json:"owner_only"`
+	Run       string          `json:"run,omitempty"`
+	Step      string          `json:"step,omitempty"`
+	CreatedAt store.Time      `json:"created_at"`
+
+	Answer     Answer `json:"answer,omitempty"`
+	AnsweredBy string `json:"answered_by,omitempty"`
+	Note       string `json:"note,omitempty"`
+}
+
+const itemColumns = `id, kind, employee, operation, args, via, summary, reason, place, owner_only, run_id, step_key, created_at, answer, answered_by, note`
+
+func (i *Item) columns() []any {
+	return []any{
+		&i.ID, &i.Kind, &i.Employee, &i.Operation, (*[]byte)(&i.Args), &i.Via, &i.Summary, &i.Reason, &i.At,
+		&i.OwnerOnly, &i.Run, &i.Step, &i.CreatedAt, &i.Answer, &i.AnsweredBy, &i.Note,
+	}
+}
+
+var (
+	ErrNotFound = errors.New("there is no such item in the inbox")
+	ErrAnswered = errors.New("it no longer waits")
+)
+
+// Add stores an item, and gives it its id.
+func Add(tx *store.Tx, item *Item) error {
+	item.ID, item.CreatedAt = store.NewID(string(item.Kind)), store.Now()
+	if item.Args == nil {
+		item.Args = json.RawMessage("{}")
+	}
+	_, err := tx.Exec(`INSERT INTO inbox (`+itemColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`, item.columns()...)
+	return err
+}
+
+func one(ctx context.Context, from store.Reader, condition string, args ...any) (*Item, error) {
+	items, err := store.All(ctx, from, (*Item).columns, `SELECT `+itemColumns+` FROM inbox WHERE `+condition+` ORDER BY seq DESC LIMIT 1`, args...)
+	if err != nil {
+		return nil, err
+	} else if len(items) == 0 {
+		return nil, ErrNotFound
+	}
+	return &items[0], nil
+}
+
+// Get returns an item, answered or not.
+func Get(ctx context.Context, from store.Reader, id string) (*Item, error) {
+	return one(ctx, from, `id = $1`, id)
+}
+
+// Latest returns the last item that a step of a run has raised.
+func Latest(ctx context.Context, from store.Reader, runID, step string) (*Item, error) {
+	return one(ctx, from, `run_id = $1 AND step_key = $2`, runID, step)
+}
+
+// Waiting returns the oldest items that have no answer, after the one with the given id, if any.
+func Waiting(ctx context.Context, from store.Reader, after string, limit int) ([]Item, error) {
+	return store.All(ctx, from, (*Item).columns, `SELECT `+itemColumns+` FROM inbox
+		WHERE answer = '' AND seq > coalesce((SELECT seq FROM inbox WHERE id = $1), 0) ORDER BY seq LIMIT $2`, after, limit)
+}
+
+// Backlog is how much of one kind waits, and since when.
+type Backlog struct {
+	Kind   Kind
+	Items  int
+	Oldest store.Time
+}
+
+// Backlogs leaves out the kinds of which nothing waits.
+func Backlogs(ctx context.Context, from store.Reader) ([]Backlog, error) {
+	return store.All(ctx, from, func(b *Backlog) []any { return []any{&b.Kind, &b.Items, &b.Oldest} },
+		`SELECT kind, count(*), min(created_at) FROM inbox WHERE answer = '' GROUP BY kind`)
+}
+
+// Reply records the one answer to an item, and wakes the run that waits for it.
+func Reply(tx *store.Tx, runs *run.Engine, item *Item, answer Answer, person, note string) error {
+	if item.Answer != "" {
+		return fmt.Errorf("%w: %s was %s", ErrAnswered, item.ID, item.outcome())
+	}
+	item.Answer, item.AnsweredBy, item.Note = answer, person, note
+	if _, err := tx.Exec(`UPDATE inbox SET answer = $2, answered_by = $3, note = $4, answered_at = $5 WHERE id = $1`, item.ID, answer, person, note, store.Now()); err != nil {
+		return err
+	}
+	return runs.Signal(tx, item.Run)
+}
+
+func (i *Item) outcome() string {
+	if i.Answer == Withdrawn {
+		return "withdrawn when its run ended"
+	}
+	return fmt.Sprintf("answered by %s (%s)", i.AnsweredBy, i.Answer)
+}
+
+// Withdraw closes the asks of a run that has ended. An unknown outcome stays,
+// since someone must still find out what happened.
+func Withdraw(tx *store.Tx, r *run.Run) error {
+	_, err := tx.Exec(`UPDATE inbox SET answer = $2, answered_at = $3 WHERE run_id = $1 AND kind = 'ask' AND answer = ''`, r.ID, Withdrawn, store.Now())
+	return err
+}
+
+// DropAnsweredBefore forgets old answers, unless their run is still kept. The journal has them.
+func DropAnsweredBefore(tx *store.Tx, cutoff time.Time) error {
+	_, err := tx.Exec(`DELETE FROM inbox WHERE answered_at < $1 AND run_id NOT IN (SELECT id FROM runs)`, store.Time{Time: cutoff})
+	return err
+}

@@ -1,0 +1,246 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/charter-controller/charter/controller/metrics"
+	"github.com/charter-controller/charter/controller/store"
+)
+
+// Driver advances a run until it ends or must wait. After a crash or a wait it
+// is called again, and finds from the run's steps where it left off. An error
+// means that the controller failed, not the work: the turn is tried again.
+type Driver func(ctx context.Context, r *Run) (Outcome, error)
+
+// Outcome is how a turn ended.
+type Outcome struct {
+	State  State
+	Reason string
+	Output Data
+	WakeAt time.Time // for a run that waits on the clock
+	// Then commits with the run's new state, so what it hands on is neither lost nor repeated.
+	Then func(*store.Tx) error
+}
+
+// ErrCancelled is the cause of a turn's context once a person cancels its run.
+var ErrCancelled = errors.New("the run was cancelled")
+
+// Engine runs runs. Set its fields before Start.
+type Engine struct {
+	Drivers map[Kind]Driver
+	// Admit fixes the instructions of a run that is about to take its first turn.
+	Admit func(*Run)
+	// Ended lets go of whatever still waits on a run.
+	Ended func(*store.Tx, *Run) error
+
+	db       *store.DB
+	log      *slog.Logger
+	metrics  *metrics.Metrics
+	queue    *queue
+	watchers watchers
+	alarm    chan struct{} // an earlier time to wake may have been set
+	draining chan struct{}
+	stop     context.CancelFunc
+	workers  sync.WaitGroup
+	turns    sync.Map // run id → context.CancelCauseFunc
+}
+
+// Open prepares an engine. Runs can be created at once, and advance after Start.
+func Open(ctx context.Context, db *store.DB, log *slog.Logger, m *metrics.Metrics) (*Engine, error) {
+	e := &Engine{db: db, log: log, metrics: m, alarm: make(chan struct{}, 1), draining: make(chan struct{})}
+	e.watchers.byRun = map[string]map[chan struct{}]bool{}
+	var err error
+	if e.queue, err = openQueue(ctx, db, log, e.takeTurn); err != nil {
+		return nil, fmt.Errorf("open the run queue: %w", err)
+	}
+	return e, db.Update(ctx, e.reclaim)
+}
+
+// Start lets runs advance, and drops those that ended longer ago than retention.
+func (e *Engine) Start(retention time.Duration) error {
+	ctx, stop := context.WithCancel(context.Background())
+	e.stop = stop
+	e.workers.Go(func() { e.wakeSleepers(ctx) })
+	e.workers.Go(func() { e.dropOld(ctx, retention) })
+	return e.queue.start()
+}
+
+// Draining is closed once the engine stops. A driver then starts nothing new, and returns Queued.
+func (e *Engine) Draining() <-chan struct{} { return e.draining }
+
+// Stop lets the calls in flight finish until ctx ends, and then cuts them off.
+func (e *Engine) Stop(ctx context.Context) error {
+	close(e.draining)
+	e.stop()
+	e.workers.Wait()
+	return e.queue.stop(ctx)
+}
+
+// Create stores a run, and gives it its id. One with a final state is only put on record.
+func (e *Engine) Create(tx *store.Tx, r *Run) error {
+	r.ID, r.State, r.CreatedAt = cmp.Or(r.ID, store.NewID("run")), cmp.Or(r.State, Queued), store.Now()
+	r.Root = cmp.Or(r.Root, r.ID)
+	if r.State.Ended() {
+		r.EndedAt = r.CreatedAt
+		tx.After(func() { e.report(r) })
+	}
+	if err := keep(tx, r.ID, r.Input, r.Payload); err != nil {
+		return err
+	}
+	if _, err := tx.Exec(`INSERT INTO runs (`+runColumns+`) VALUES
+		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`, r.columns()...); err != nil {
+		return err
+	}
+	return e.giveTurns(tx, r.Employee)
+}
+
+// Signal tells a run that what it waits for may have happened.
+func (e *Engine) Signal(tx *store.Tx, runID string) error {
+	tx.After(func() { e.watchers.notify(runID) })
+	return e.wake(tx, `id = $1`, runID)
+}
+
+// SignalAll does so for every run that waits for the given reason.
+func (e *Engine) SignalAll(tx *store.Tx, reason string) error {
+	return e.wake(tx, `ended_at IS NULL AND (reason = $1 OR state = 'running')`, reason)
+}
+
+// Cancel ends a run, and whatever process it is running.
+func (e *Engine) Cancel(ctx context.Context, runID, person string) error {
+	return e.db.Update(ctx, func(tx *store.Tx) error {
+		r, err := Get(ctx, tx, runID)
+		if err != nil {
+			return err
+		}
+		if r.State.Ended() {
+			return fmt.Errorf("%w: %s has %s", ErrEnded, runID, r.State)
+		}
+		tx.After(func() {
+			if cancel, ok := e.turns.Load(runID); ok {
+				cancel.(context.CancelCauseFunc)(ErrCancelled)
+			}
+		})
+		return e.settle(tx, r, Outcome{State: Cancelled, Reason: "cancelled by " + person})
+	})
+}
+
+// ErrEnded is for a change to a run that has already ended.
+var ErrEnded = errors.New("the run has already ended")
+
+func (e *Engine) takeTurn(ctx context.Context, runID string) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if _, busy := e.turns.LoadOrStore(runID, cancel); busy {
+		return errBusy
+	}
+	release := sync.OnceFunc(func() { e.turns.Delete(runID) })
+	defer release()
+
+	// A turn is always begun and ended on record, whatever cancels the work between.
+	record := context.WithoutCancel(ctx)
+	var r *Run
+	err := e.db.Update(record, func(tx *store.Tx) (err error) {
+		if r, err = Get(record, tx, runID); err != nil || r.State.Ended() {
+			return err
+		}
+		if r.Commit == "" {
+			e.Admit(r)
+		}
+		r.State = Running
+		_, err = tx.Exec(`UPDATE runs SET state = 'running', reason = '', woken = 0, commit_hash = $2, instructions = $3 WHERE id = $1`, r.ID, r.Commit, r.Instructions)
+		return err
+	})
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var outcome Outcome
+	if !r.State.Ended() {
+		if outcome, err = e.drive(ctx, r); err != nil && !errors.Is(context.Cause(ctx), ErrCancelled) {
+			e.log.Warn("a run's turn failed, and will be tried again", "run", runID, "error", err)
+			return err
+		}
+	}
+	return e.db.Update(record, func(tx *store.Tx) error {
+		tx.After(release) // before the next turn, which this commit may give
+		return e.endTurn(tx, r, outcome)
+	})
+}
+
+var errBusy = errors.New("the run's last turn has not ended")
+
+func (e *Engine) drive(ctx context.Context, r *Run) (outcome Outcome, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.log.Error("a run panicked", "run", r.ID, "panic", cause, "stack", string(debug.Stack()))
+			outcome, err = Outcome{State: Failed, Reason: fmt.Sprintf("a fault in Charter: %v", cause)}, nil
+		}
+	}()
+	return e.Drivers[r.Kind](ctx, r)
+}
+
+func (e *Engine) endTurn(tx *store.Tx, r *Run, outcome Outcome) error {
+	var stored State
+	var woken bool
+	if err := tx.SQL.QueryRow(`UPDATE runs SET has_turn = 0 WHERE id = $1 RETURNING state, woken`, r.ID).Scan(&stored, &woken); err != nil {
+		return err
+	}
+	if outcome.State == Waiting && woken {
+		outcome = Outcome{State: Queued}
+	}
+	if !stored.Ended() {
+		if err := e.settle(tx, r, outcome); err != nil {
+			return err
+		}
+	}
+	return e.giveTurns(tx, r.Employee)
+}
+
+func (e *Engine) settle(tx *store.Tx, r *Run, outcome Outcome) error {
+	if r.State, r.Reason, r.Output = outcome.State, outcome.Reason, outcome.Output; r.State.Ended() {
+		r.EndedAt = store.Now()
+	}
+	if err := keep(tx, r.ID, r.Output); err != nil {
+		return err
+	}
+	// Rounded up, so that a run never wakes before its time.
+	var wakeAt store.Time
+	if !outcome.WakeAt.IsZero() {
+		wakeAt.Time = outcome.WakeAt.Add(time.Millisecond - 1)
+		tx.After(func() { nudge(e.alarm) })
+	}
+	if _, err := tx.Exec(`UPDATE runs SET state = $2, reason = $3, output = $4, wake_at = $5, ended_at = $6 WHERE id = $1`,
+		r.ID, r.State, r.Reason, r.Output, wakeAt, r.EndedAt); err != nil {
+		return err
+	}
+	tx.After(func() { e.report(r) })
+	if r.State.Ended() {
+		if err := e.Ended(tx, r); err != nil {
+			return err
+		}
+	}
+	if outcome.Then != nil {
+		return outcome.Then(tx)
+	}
+	return nil
+}
+
+func (e *Engine) report(r *Run) {
+	e.watchers.notify(r.ID)
+	level := slog.LevelInfo
+	if r.State.Ended() {
+		e.metrics.RunsEnded.WithLabelValues(string(r.State)).Inc()
+	}
+	if r.State == Failed {
+		level = slog.LevelWarn
+	}
+	e.log.Log(context.Background(), level, "run "+string(r.State), "run", r.ID, "employee", r.Employee, "workflow", r.Workflow, "reason", r.Reason)
+}

@@ -1,0 +1,127 @@
+package run
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/charter-controller/charter/controller/store"
+)
+
+// queue hands turns to workers, through River. One job is one turn of one run.
+type queue struct {
+	client *river.Client[*sql.Tx]
+	bell   doorbell
+}
+
+type turnArgs struct {
+	Run string `json:"run"`
+}
+
+func (turnArgs) Kind() string { return "turn" }
+
+type turnWorker struct {
+	river.WorkerDefaults[turnArgs]
+	take func(ctx context.Context, runID string) error
+}
+
+func (w *turnWorker) Work(ctx context.Context, job *river.Job[turnArgs]) error {
+	return w.take(ctx, job.Args.Run)
+}
+
+// NextRetry stays short however long the fault lasts, so that work resumes soon after it.
+func (w *turnWorker) NextRetry(job *river.Job[turnArgs]) time.Time {
+	return time.Now().Add(min(time.Duration(job.Attempt)*time.Second, 30*time.Second))
+}
+
+func openQueue(ctx context.Context, db *store.DB, log *slog.Logger, take func(context.Context, string) error) (*queue, error) {
+	log = slog.New(warningsOnly{log.Handler()})
+	q := &queue{bell: make(doorbell, 1)}
+	driver := localDriver{riversqlite.New(db.Writer()), q.bell}
+	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: log})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+		return nil, err
+	}
+	workers := river.NewWorkers()
+	river.AddWorker(workers, &turnWorker{take: take})
+	q.client, err = river.NewClient(driver, &river.Config{
+		Workers: workers, Logger: log,
+		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxTurns}},
+		FetchCooldown: time.Millisecond, FetchPollInterval: time.Second,
+		JobTimeout:                  -1, // each step has its own
+		MaxAttempts:                 math.MaxInt16,
+		CompletedJobRetentionPeriod: time.Minute,
+	})
+	return q, err
+}
+
+func (q *queue) start() error { return q.client.Start(context.Background()) }
+
+func (q *queue) stop(ctx context.Context) error {
+	if err := q.client.Stop(ctx); !errors.Is(err, ctx.Err()) || err == nil {
+		return err
+	}
+	return q.client.StopAndCancel(context.Background())
+}
+
+func (q *queue) add(tx *store.Tx, runID string) error {
+	tx.After(func() { nudge(q.bell) })
+	_, err := q.client.InsertTx(context.Background(), tx.SQL, turnArgs{runID}, nil)
+	return err
+}
+
+// clear also ends the last process's lead, which River would otherwise wait out.
+func (q *queue) clear(tx *store.Tx) error {
+	_, err := tx.Exec(`DELETE FROM river_job; DELETE FROM river_leader`)
+	return err
+}
+
+// localDriver tells River of new jobs in process. Its SQLite driver would poll
+// a table for them every 50 ms, which is both slow and never idle.
+type localDriver struct {
+	*riversqlite.Driver
+	bell doorbell
+}
+
+func (localDriver) SupportsListenNotify() bool { return false }
+
+func (d localDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener {
+	return d.bell
+}
+
+type doorbell chan struct{}
+
+func (d doorbell) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
+	select {
+	case <-d:
+		return &riverdriver.Notification{Topic: "river_insert", Payload: `{"queue":"` + river.QueueDefault + `"}`}, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (doorbell) Close(context.Context) error            { return nil }
+func (doorbell) Connect(context.Context) error          { return nil }
+func (doorbell) Listen(context.Context, string) error   { return nil }
+func (doorbell) Ping(context.Context) error             { return nil }
+func (doorbell) Schema() string                         { return "" }
+func (doorbell) SetAfterConnectExec(string)             {}
+func (doorbell) Unlisten(context.Context, string) error { return nil }
+
+// warningsOnly keeps River's routine chatter out of the log.
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}

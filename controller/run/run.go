@@ -1,0 +1,147 @@
+// Package run keeps durable runs: it starts them, gives them turns, lets them
+// wait and wakes them. A driver says what a run does. A waiting run is a row,
+// and holds no goroutine.
+//
+// It is the only importer of River, which hands the turns to workers. The
+// state of a run is in this package's own tables, never in River's.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/schema"
+)
+
+// State is where a run stands.
+type State string
+
+const (
+	Queued    State = "queued"
+	Running   State = "running"
+	Waiting   State = "waiting"
+	Succeeded State = "succeeded"
+	Stopped   State = "stopped" // a branch ended on empty output
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+)
+
+// Ended reports whether the state is final.
+func (s State) Ended() bool { return s != Queued && s != Running && s != Waiting }
+
+// Kind says which driver advances a run.
+type Kind string
+
+// KindWorkflow is a run of one employee's workflow.
+const KindWorkflow Kind = "workflow"
+
+// Run is one piece of work by one employee.
+type Run struct {
+	ID                 string
+	Kind               Kind
+	Employee, Workflow string
+	Concurrency        int // how many runs of the workflow may have a turn at once
+	Trigger            schema.TriggerType
+	StartedBy          string
+	// Mode is set if it differs from the employee's. If an owner loosened it,
+	// LoosenedFrom is what the employee's was.
+	Mode, LoosenedFrom schema.Mode
+
+	// Work carries its cause: the run that handed it over, and the first of the chain.
+	Parent, Root string
+	Depth        int
+
+	Input      Data // a JSON object
+	PayloadKey string
+	Payload    Data // the value of the input named PayloadKey
+
+	// The revision that it began in, and the digest of its workflow there.
+	Commit, Instructions string
+
+	State              State
+	Reason             string // what it waits for, or why it didn't succeed
+	Output             Data
+	CreatedAt, EndedAt store.Time
+}
+
+// ModeIn is the mode that a run's calls have, given its employee's present
+// one. A loosening lapses once the repository tightens the employee.
+func (r *Run) ModeIn(employees schema.Mode) schema.Mode {
+	switch {
+	case r.Mode == 0:
+		return employees
+	case r.LoosenedFrom != 0 && employees >= r.LoosenedFrom:
+		return r.Mode
+	}
+	return min(r.Mode, employees)
+}
+
+const runColumns = `id, kind, employee, workflow, concurrency, trigger_type, started_by, mode, loosened_from,
+	parent, root, depth, input, payload_key, payload, commit_hash, instructions, state, reason, output, created_at, ended_at`
+
+func (r *Run) columns() []any {
+	return []any{
+		&r.ID, &r.Kind, &r.Employee, &r.Workflow, &r.Concurrency, &r.Trigger, &r.StartedBy, &r.Mode, &r.LoosenedFrom,
+		&r.Parent, &r.Root, &r.Depth, &r.Input, &r.PayloadKey, &r.Payload, &r.Commit, &r.Instructions, &r.State, &r.Reason, &r.Output, &r.CreatedAt, &r.EndedAt,
+	}
+}
+
+// ErrNotFound is for an id that names no run, or one past its retention.
+var ErrNotFound = errors.New("there is no such run")
+
+// Get returns one run.
+func Get(ctx context.Context, from store.Reader, id string) (*Run, error) {
+	runs, err := store.All(ctx, from, (*Run).columns, `SELECT `+runColumns+` FROM runs WHERE id = $1`, id)
+	if err != nil {
+		return nil, err
+	} else if len(runs) == 0 {
+		return nil, fmt.Errorf("%w: %q", ErrNotFound, id)
+	}
+	return &runs[0], nil
+}
+
+// Filter picks runs. What is zero matches all.
+type Filter struct {
+	Employee, Workflow string
+	State              State
+	Before             string // a run's id, to page from
+	Limit              int
+}
+
+// List returns runs, the newest first.
+func List(ctx context.Context, from store.Reader, f Filter) ([]Run, error) {
+	var where store.Where
+	store.Add(&where, "employee = ?", f.Employee)
+	store.Add(&where, "workflow = ?", f.Workflow)
+	store.Add(&where, "state = ?", f.State)
+	store.Add(&where, "seq < (SELECT seq FROM runs WHERE id = ?)", f.Before)
+	return store.All(ctx, from, (*Run).columns, fmt.Sprintf(`SELECT %s FROM runs%s ORDER BY seq DESC LIMIT %d`, runColumns, &where, f.Limit), where.Args...)
+}
+
+// Count is how many runs are in one state.
+type Count struct {
+	State State
+	Runs  int
+}
+
+// CountOpen counts the runs that haven't ended.
+func CountOpen(ctx context.Context, from store.Reader) ([]Count, error) {
+	return store.All(ctx, from, func(c *Count) []any { return []any{&c.State, &c.Runs} },
+		`SELECT state, count(*) FROM runs WHERE ended_at IS NULL GROUP BY state`)
+}
+
+// CountIn counts a workflow's runs in a state that isn't final, up to most.
+func CountIn(ctx context.Context, from store.Reader, employee, workflow string, state State, most int) (count int, err error) {
+	err = from.QueryRowContext(ctx, `SELECT count(*) FROM (
+		SELECT 1 FROM runs WHERE ended_at IS NULL AND employee = $1 AND workflow = $2 AND state = $3 LIMIT $4) AS open`,
+		employee, workflow, state, most).Scan(&count)
+	return count, err
+}
+
+// CountChain counts the runs that one run has set off, at any depth.
+func CountChain(ctx context.Context, from store.Reader, root string) (count int, err error) {
+	err = from.QueryRowContext(ctx, `SELECT count(*) FROM runs WHERE root = $1 AND depth > 0`, root).Scan(&count)
+	return count, err
+}

@@ -1,0 +1,63 @@
+package run
+
+import (
+	"context"
+
+	"github.com/charter-controller/charter/controller/store"
+)
+
+// StepState is where one step of a run stands.
+type StepState string
+
+const (
+	StepStarted   StepState = "started" // its intent is on record, and its result isn't
+	StepWaiting   StepState = "waiting"
+	StepSucceeded StepState = "succeeded"
+	StepEmpty     StepState = "empty" // it succeeded with no output
+	StepFailed    StepState = "failed"
+	// StepUncertain failed in a way that may have had its effect, so it is not tried again.
+	StepUncertain StepState = "uncertain"
+	StepDenied    StepState = "denied" // by the gate, or by a person
+)
+
+// Finished reports whether the step will never run again.
+func (s StepState) Finished() bool { return s != "" && s != StepStarted && s != StepWaiting }
+
+// Step is the record that lets a run go on where it left off. Its key holds
+// the step's id with its iteration and attempt, so no two turns of a loop share one.
+type Step struct {
+	Key                string
+	State              StepState
+	Input, Output      Data
+	Via                string // the connection that its call went to
+	Error              string // or what it waits for
+	StartedAt, EndedAt store.Time
+}
+
+func (s *Step) columns() []any {
+	return []any{&s.Key, &s.State, &s.Input, &s.Output, &s.Via, &s.Error, &s.StartedAt, &s.EndedAt}
+}
+
+// Steps returns a run's steps in the order in which they started.
+func Steps(ctx context.Context, from store.Reader, runID string) ([]Step, error) {
+	return store.All(ctx, from, (*Step).columns,
+		`SELECT key, state, input, output, via, error, started_at, ended_at FROM steps WHERE run_id = $1 ORDER BY started_at, rowid`, runID)
+}
+
+// Record writes a step, and fills in its times.
+func (e *Engine) Record(tx *store.Tx, runID string, s *Step) error {
+	if s.StartedAt.IsZero() {
+		s.StartedAt = store.Now()
+	}
+	if s.State.Finished() {
+		s.EndedAt = store.Now()
+	}
+	if err := keep(tx, runID, s.Input, s.Output); err != nil {
+		return err
+	}
+	tx.After(func() { e.watchers.notify(runID) })
+	_, err := tx.Exec(`INSERT INTO steps (run_id, key, state, input, output, error, started_at, ended_at, via) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		ON CONFLICT (run_id, key) DO UPDATE SET state = $3, output = $5, error = $6, ended_at = $8, via = $9`,
+		runID, s.Key, s.State, s.Input, s.Output, s.Error, s.StartedAt, s.EndedAt, s.Via)
+	return err
+}

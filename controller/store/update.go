@@ -1,0 +1,126 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"runtime/debug"
+)
+
+// Tx is one atomic change. Its statements ignore cancellation, because it may
+// share a commit with others, and an interrupt would roll them all back.
+type Tx struct {
+	SQL   *sql.Tx
+	after []func()
+}
+
+// Exec runs a statement, and returns the number of rows that it changed.
+func (tx *Tx) Exec(query string, args ...any) (int64, error) {
+	result, err := tx.SQL.Exec(query, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (tx *Tx) QueryContext(_ context.Context, query string, args ...any) (*sql.Rows, error) {
+	return tx.SQL.Query(query, args...)
+}
+
+func (tx *Tx) QueryRowContext(_ context.Context, query string, args ...any) *sql.Row {
+	return tx.SQL.QueryRow(query, args...)
+}
+
+// After runs do once the change is durable, and not at all if it fails. It must not block.
+func (tx *Tx) After(do func()) { tx.after = append(tx.after, do) }
+
+type write struct {
+	Tx
+	change func(*Tx) error
+	err    error
+	done   chan struct{}
+}
+
+// Update makes a change, and returns once it is durable. If change returns an
+// error, nothing of it is kept. It must be quick, and must not call Update.
+func (db *DB) Update(ctx context.Context, change func(*Tx) error) error {
+	w := &write{change: change, done: make(chan struct{})}
+	select {
+	case db.writes <- w:
+		<-w.done
+		return w.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-db.closing:
+		return errors.New("the database is closed")
+	}
+}
+
+// maxBatch bounds how long the first change of a commit waits for the last.
+const maxBatch = 64
+
+// commitWrites lets the changes that are waiting share one commit, and so one fsync.
+func (db *DB) commitWrites() {
+	defer close(db.closed)
+	for {
+		select {
+		case first := <-db.writes:
+			batch, err := db.commit(first)
+			for _, w := range batch {
+				if w.err = errors.Join(w.err, err); w.err == nil {
+					for _, do := range w.after {
+						do()
+					}
+				}
+				close(w.done)
+			}
+		case <-db.closing:
+			return
+		}
+	}
+}
+
+func (db *DB) commit(next *write) ([]*write, error) {
+	batch := []*write{next}
+	tx, err := db.writer.Begin()
+	if err != nil {
+		return batch, err
+	}
+	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
+	for {
+		if err := next.apply(tx); err != nil {
+			return batch, err
+		}
+		if len(batch) == maxBatch {
+			return batch, tx.Commit()
+		}
+		select {
+		case next = <-db.writes:
+			batch = append(batch, next)
+		default:
+			return batch, tx.Commit()
+		}
+	}
+}
+
+// apply keeps the change's own error to itself. What it returns dooms the whole commit.
+func (w *write) apply(tx *sql.Tx) (err error) {
+	if _, err := tx.Exec("SAVEPOINT change"); err != nil {
+		return err
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		if w.err != nil {
+			_, err = tx.Exec("ROLLBACK TO change")
+		}
+		if err == nil {
+			_, err = tx.Exec("RELEASE change")
+		}
+	}()
+	w.SQL = tx
+	w.err = w.change(&w.Tx)
+	return nil
+}

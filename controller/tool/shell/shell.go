@@ -1,0 +1,85 @@
+// Package shell makes the call that runs a command. A command runs in the
+// sandbox, in its employee's workspace, with no credentials and no network.
+package shell
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+	"unicode/utf8"
+
+	"github.com/charter-controller/charter/controller/sandbox"
+	"github.com/charter-controller/charter/controller/tool"
+	"github.com/charter-controller/charter/controller/workspace"
+	"github.com/charter-controller/charter/schema"
+)
+
+// Shell runs commands.
+type Shell struct {
+	Sandbox *sandbox.Sandbox
+	Layout  workspace.Layout
+}
+
+// Command is a script and all that it is given.
+type Command struct {
+	Employee string
+	Script   string
+	Values   []string // NAME=value, which the script reads as data
+	Stdin    []byte
+	Timeout  time.Duration
+
+	Skill    *schema.Skill
+	Tree     schema.Tree       // that holds the skill
+	Programs map[string]string // variable → a plugin's program
+	Readable []string
+}
+
+// maxShown is how much of a command's stdin its arguments show whole.
+const maxShown = 16 << 10
+
+// Call returns the command as the given operation.
+func (s Shell) Call(operation string, c Command) tool.Call {
+	stdin := string(c.Stdin)
+	if len(c.Stdin) > maxShown || !utf8.Valid(c.Stdin) {
+		stdin = fmt.Sprintf("(%d bytes, sha256 %x)", len(c.Stdin), sha256.Sum256(c.Stdin))
+	}
+	args, _ := json.Marshal(struct { // strings always encode
+		Command string   `json:"command"`
+		Values  []string `json:"values,omitempty"`
+		Stdin   string   `json:"stdin,omitempty"`
+	}{c.Script, c.Values, stdin})
+
+	return tool.Call{Operation: operation, Args: args, Run: func(ctx context.Context) ([]byte, error) {
+		spec, err := s.spec(c)
+		if err != nil {
+			return nil, err
+		}
+		output, err := s.Sandbox.Run(ctx, spec)
+		return output, tool.ProcessError(err)
+	}}
+}
+
+func (s Shell) spec(c Command) (sandbox.Spec, error) {
+	home := s.Layout.Workspace(c.Employee)
+	spec := sandbox.Spec{
+		Args: []string{"/bin/sh", "-c", c.Script}, Dir: home, Env: append([]string{"HOME=" + home}, c.Values...),
+		Writable: []string{home}, Readable: c.Readable, Hidden: []string{s.Layout.State},
+		Stdin: bytes.NewReader(c.Stdin), Timeout: c.Timeout, MaxOutput: tool.MaxOutput,
+	}
+	for variable, program := range c.Programs {
+		spec.Env = append(spec.Env, variable+"="+program)
+	}
+	if c.Skill != nil {
+		files, err := s.Layout.Unpack(c.Tree, c.Skill.Folder)
+		if err != nil {
+			return spec, fmt.Errorf("the skill %s: %w", c.Skill.Name, err)
+		}
+		data := s.Layout.SkillData(c.Employee, c.Skill.Name)
+		spec.Env = append(spec.Env, "NEBO_SKILL_DIR="+files, "NEBO_DATA_DIR="+data)
+		spec.Readable, spec.Writable = append([]string{files}, spec.Readable...), append(spec.Writable, data)
+	}
+	return spec, workspace.Make(spec.Writable...)
+}

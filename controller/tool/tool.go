@@ -1,0 +1,48 @@
+// Package tool says what a tool is: one call, ready to be made. Only the gate makes it.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/charter-controller/charter/controller/sandbox"
+)
+
+// Limits on one call.
+const (
+	MaxArgs   = 1 << 20
+	MaxOutput = 16 << 20
+)
+
+// Call is an operation with its arguments, bound to what will perform it.
+type Call struct {
+	Operation string
+	Args      json.RawMessage // all that a person needs to judge it
+	Via       string          // the connection or plugin that performs it, if any
+	// Repeatable is true if making the call again can't repeat its effect,
+	// because it carries an idempotency key.
+	Repeatable bool
+	// Unusable says why the call can't be made. The gate still decides first,
+	// since a denial is the more important thing to hear.
+	Unusable error
+	Run      func(context.Context) ([]byte, error)
+}
+
+// Uncertain marks the error of a call that was cut off, and so may have had its effect.
+type Uncertain struct{ error }
+
+func (u Uncertain) Unwrap() error { return u.error }
+
+// MayHaveActed marks an error as Uncertain.
+func MayHaveActed(err error) error { return Uncertain{err} }
+
+// ProcessError marks the error of a sandboxed program, unless the program
+// itself reported that it failed, or never ran.
+func ProcessError(err error) error {
+	var exit *sandbox.ExitError
+	if err == nil || errors.Is(err, sandbox.ErrNotStarted) || errors.As(err, &exit) && exit.Code < 128 {
+		return err
+	}
+	return MayHaveActed(err)
+}
