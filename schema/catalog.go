@@ -2,11 +2,11 @@ package schema
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
+
+	"cuelang.org/go/cue/ast"
 
 	"github.com/charter-controller/charter/schema/op"
 )
@@ -79,30 +79,45 @@ func (c *Catalog) Grantable(capability string) bool {
 	return !c.Capabilities[capability].Ability && !slices.Contains([]string{"workflow", "plugin", "mcp", "app"}, capability)
 }
 
-var shippedCatalog = sync.OnceValue(func() *Catalog {
-	var file struct {
-		Catalog map[string]struct {
-			About      string
-			Ability    bool
-			Operations map[string]struct {
-				Mark, Does string
-				Money      bool
+var shippedCatalog = sync.OnceValue(readCatalog)
+
+// readCatalog takes catalog.cue from its syntax. The file holds only plain
+// values, and evaluating them would double the time that a command takes to start.
+func readCatalog() *Catalog {
+	c := &Catalog{Operations: map[string]Operation{}, Capabilities: map[string]Capability{}}
+	for capability, value := range fieldsIn(fieldsIn(&ast.StructLit{Elts: parseSource("catalog.cue").Decls})["catalog"]) {
+		listed := fieldsIn(value)
+		c.Capabilities[capability] = Capability{scalarIn(listed["about"]), scalarIn(listed["ability"]) == "true"}
+		for name, value := range fieldsIn(listed["operations"]) {
+			o := fieldsIn(value)
+			name = capability + "." + name
+			c.Operations[name] = Operation{
+				Name: name, Does: scalarIn(o["does"]), Money: scalarIn(o["money"]) == "true", Listed: true,
+				Mark: Mark(slices.Index(markNames, scalarIn(o["mark"]))),
 			}
 		}
 	}
-	if err := evaluate("catalog.cue").Decode(&file); err != nil {
-		panic(fmt.Sprintf("schema: catalog.cue: %v", err))
-	}
-	c := &Catalog{Operations: map[string]Operation{}, Capabilities: map[string]Capability{}}
-	for capability, listed := range file.Catalog {
-		c.Capabilities[capability] = Capability{listed.About, listed.Ability}
-		for name, o := range listed.Operations {
-			name = capability + "." + name
-			c.Operations[name] = Operation{Name: name, Does: o.Does, Mark: Mark(slices.Index(markNames, o.Mark)), Money: o.Money, Listed: true}
+	return c
+}
+
+func fieldsIn(value ast.Expr) map[string]ast.Expr {
+	fields := map[string]ast.Expr{}
+	for _, decl := range value.(*ast.StructLit).Elts {
+		if field, ok := decl.(*ast.Field); ok {
+			name, _, _ := ast.LabelName(field.Label)
+			fields[name] = field.Value
 		}
 	}
-	return c
-})
+	return fields
+}
+
+func scalarIn(value ast.Expr) string {
+	if value == nil {
+		return ""
+	}
+	text, _, _ := ast.LabelName(value.(*ast.BasicLit))
+	return text
+}
 
 func (r *reader) ownOperations(file entry) []Operation {
 	var own []Operation
@@ -143,7 +158,7 @@ func newCatalog(commons *Commons, own []Operation, found *Diagnostics) *Catalog 
 		if !shipped.Grantable(op.Capability(name.Name)) {
 			found.Errorf(name.At, "%s is one of Charter's own, and nothing else may provide it", name.Name)
 		} else if _, known := c.Operations[name.Name]; !known {
-			if meant, near := shipped.misspelled(name.Name); near {
+			if meant, near := shipped.Misspelled(name.Name); near {
 				found.Warnf(name.At, "%s isn't in the catalog, so it is gated and no rule about %s covers it", name.Name, meant)
 			}
 			add(c.Lookup(name.Name))
@@ -170,121 +185,11 @@ func newCatalog(commons *Commons, own []Operation, found *Diagnostics) *Catalog 
 			found.Errorf(o.At, "%s ships as %s, and a company may only make that stricter", o.Name, before.Mark)
 			continue
 		}
-		if meant, near := shipped.misspelled(o.Name); near && before.Name == "" && o.Does == "" {
+		if meant, near := shipped.Misspelled(o.Name); near && before.Name == "" && o.Does == "" {
 			found.Errorf(o.At, "unknown operation %q; did you mean %q? If it is your own, say what it `does`", o.Name, meant)
 		}
 		o.Does, o.Money = cmp.Or(before.Does, o.Does), o.Money || before.Money
 		add(o)
 	}
 	return c
-}
-
-// Knows reports whether a name or pattern matches any operation.
-func (c *Catalog) Knows(pattern op.Pattern) bool {
-	if _, ok := c.Operations[string(pattern)]; ok {
-		return true
-	}
-	if _, ok := c.Capabilities[strings.TrimSuffix(string(pattern), ".*")]; ok && !pattern.Exact() {
-		return true
-	}
-	for server := range c.servers {
-		if strings.HasPrefix(string(pattern), server) || pattern.Match(server+"tool") {
-			return true
-		}
-	}
-	if !pattern.Exact() {
-		for name := range c.Operations {
-			if pattern.Match(name) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// spellings yields what a name like this one could have meant: the operations,
-// or for a pattern, the patterns that match any.
-func (c *Catalog) spellings(like string) func(func(string) bool) {
-	return func(yield func(string) bool) {
-		for name := range c.Operations {
-			if !strings.HasSuffix(like, "*") {
-				if !yield(name) {
-					return
-				}
-				continue
-			}
-			for i := range len(name) {
-				if name[i] == '.' && !yield(name[:i+1]+"*") {
-					return
-				}
-			}
-		}
-	}
-}
-
-// DidYouMean suggests an operation or pattern for one that isn't known.
-func (c *Catalog) DidYouMean(name string) string {
-	if c.Knows(op.Pattern(name + ".*")) {
-		return fmt.Sprintf("; did you mean %q?", name+".*")
-	}
-	return DidYouMean(name, c.spellings(name))
-}
-
-// misspelled tells a slip from a new term. It allows two slips only within one
-// long word, since mail.message.read is no misspelling of mail.message.send.
-func (c *Catalog) misspelled(name string) (string, bool) {
-	if c.Knows(op.Pattern(name + ".*")) {
-		return name + ".*", true
-	}
-	if meant, ok := nearest(name, c.spellings(name), 1); ok {
-		return meant, true
-	}
-	meant, ok := nearest(name, c.spellings(name), 2)
-	words, meantWords := strings.Split(name, "."), strings.Split(meant, ".")
-	if !ok || len(words) != len(meantWords) {
-		return "", false
-	}
-	for i, word := range words {
-		if _, near := nearMiss(word, slices.Values(meantWords[i:i+1])); !near {
-			return "", false
-		}
-	}
-	return meant, true
-}
-
-// checkName checks an operation or pattern in one of Charter's own files.
-func (c *Catalog) checkName(name Ref, found *Diagnostics) {
-	if c.accounts(name, found) {
-		return
-	}
-	if _, near := c.misspelled(name.Name); near || !c.partial {
-		found.Errorf(name.At, "unknown operation %q%s", name.Name, cmp.Or(c.DidYouMean(name.Name), "; if it is the company's own, add it to catalog.yaml"))
-	}
-}
-
-// checkTerm checks an operation that a Nebo file names. The catalog is no
-// fence there, so only a near miss is an error.
-func (c *Catalog) checkTerm(name Ref, found *Diagnostics) {
-	if c.accounts(name, found) {
-		return
-	}
-	if meant, near := c.misspelled(name.Name); near {
-		found.Errorf(name.At, "unknown operation %q; did you mean %q?", name.Name, meant)
-	} else if !c.partial {
-		found.Warnf(name.At, "%s isn't in the catalog and nothing provides it%s", name.Name, c.DidYouMean(name.Name))
-	}
-}
-
-// accounts settles the names for which no nearest one need be looked for.
-func (c *Catalog) accounts(name Ref, found *Diagnostics) bool {
-	switch operation, mapped := c.mapped[name.Name]; {
-	case mapped:
-		found.Errorf(name.At, "its connection makes this tool the operation %s, so only that name applies to it", operation)
-	case c.Knows(op.Pattern(name.Name)):
-	case found.hopeless():
-		found.Errorf(name.At, "unknown operation %q", name.Name)
-	default:
-		return false
-	}
-	return true
 }

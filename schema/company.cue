@@ -20,7 +20,7 @@ package schema
 	tokens_per_day?: #Positive
 }
 
-#CompanyID: =~"^[0-9A-Za-z_-]{8,64}$" @want("8 to 64 letters and digits; `charter init` makes one")
+#CompanyID: =~"^[0-9A-Za-z_-]{8,64}$" @want("8 to 64 random letters and digits")
 
 // charter.yaml: the company, its people, its models and its defaults.
 #Charter: {

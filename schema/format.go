@@ -3,8 +3,10 @@ package schema
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/encoding/jsonschema"
 )
 
@@ -64,9 +66,11 @@ func Formats() []*Format {
 
 // JSONSchema exports the format's CUE definition, for editors.
 func (f *Format) JSONSchema() ([]byte, error) {
-	evaluation.Lock()
-	defer evaluation.Unlock()
-	definition := definitions().LookupPath(cue.MakePath(cue.Def(f.Definition)))
+	files := formatSources()
+	for _, file := range files {
+		inlineEmbeddings(file)
+	}
+	definition := evaluate(files...).LookupPath(cue.MakePath(cue.Def(f.Definition)))
 	exported, err := jsonschema.Generate(definition, nil)
 	if err != nil {
 		return nil, fmt.Errorf("export %s: %w", f.Definition, err)
@@ -76,6 +80,20 @@ func (f *Format) JSONSchema() ([]byte, error) {
 		return nil, fmt.Errorf("export %s: %w", f.Definition, err)
 	}
 	return append(document, '\n'), nil
+}
+
+// inlineEmbeddings writes an embedded definition's fields out in its place. CUE
+// would export the two as closed objects, each refusing the other's keys.
+func inlineEmbeddings(file *ast.File) {
+	defined := fieldsIn(&ast.StructLit{Elts: file.Decls})
+	for _, value := range defined {
+		if fields, ok := value.(*ast.StructLit); ok && len(fields.Elts) > 0 {
+			if embedded, ok := fields.Elts[0].(*ast.EmbedDecl); ok {
+				shared := defined[embedded.Expr.(*ast.Ident).Name].(*ast.StructLit)
+				fields.Elts = slices.Concat(shared.Elts, fields.Elts[1:])
+			}
+		}
+	}
 }
 
 // parse returns the validated values in text, or nil if there are none to use,

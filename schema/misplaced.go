@@ -96,7 +96,12 @@ func (r *reader) passesFor(e entry, meant string) (found bool) {
 		"connections": ".yaml", "signoffs": ".signoff", "secrets": ".age", "company": ".md", "industry": ".md", "franchise": ".md",
 	}[meant] // stray tests and policies are known by their content, wherever they are
 	if telling != "" {
-		r.eachFile(e, func(file entry) { found = found || strings.HasSuffix(properName(file.Name), telling) })
+		r.eachFile(e, func(file entry) {
+			if !found && file.Kind == EntryFile && strings.HasSuffix(properName(file.Name), telling) {
+				text, _ := r.decoded(file)
+				found = meant != "connections" || strings.Contains(text, "for:")
+			}
+		})
 	}
 	return found
 }

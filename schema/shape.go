@@ -3,13 +3,14 @@ package schema
 import (
 	"embed"
 	"fmt"
-	"io/fs"
 	"slices"
 	"sync"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/build"
 	"cuelang.org/go/cue/cuecontext"
+	cueparser "cuelang.org/go/cue/parser"
 )
 
 // Sources holds the CUE files that define every format and the shipped catalog.
@@ -19,17 +20,17 @@ var Sources embed.FS
 
 // definitions is the embedded CUE, evaluated once. The files are part of the
 // binary, so a fault in them is a bug and panics.
-var definitions = sync.OnceValue(func() cue.Value { return evaluate("company.cue", "package.cue", "workflow.cue") })
+var definitions = sync.OnceValue(func() cue.Value { return evaluate(formatSources()...) })
 
-func evaluate(files ...string) cue.Value {
+func formatSources() []*ast.File {
+	return []*ast.File{parseSource("company.cue"), parseSource("package.cue"), parseSource("workflow.cue")}
+}
+
+func evaluate(files ...*ast.File) cue.Value {
 	instance := build.NewContext().NewInstance("", nil)
-	for _, name := range files {
-		source, err := fs.ReadFile(Sources, name)
-		if err == nil {
-			err = instance.AddFile(name, source)
-		}
-		if err != nil {
-			panic(fmt.Sprintf("schema: %s: %v", name, err))
+	for _, file := range files {
+		if err := instance.AddSyntax(file); err != nil {
+			panic(fmt.Sprintf("schema: %v", err))
 		}
 	}
 	value := cuecontext.New().BuildInstance(instance)
@@ -37,6 +38,18 @@ func evaluate(files ...string) cue.Value {
 		panic(fmt.Sprintf("schema: %v", err))
 	}
 	return value
+}
+
+func parseSource(name string) *ast.File {
+	source, err := Sources.ReadFile(name)
+	if err != nil {
+		panic(fmt.Sprintf("schema: %v", err))
+	}
+	file, err := cueparser.ParseFile(name, source, cueparser.ParseComments)
+	if err != nil {
+		panic(fmt.Sprintf("schema: %v", err))
+	}
+	return file
 }
 
 // shape is the structure of one CUE definition, read out of it once. Walking a

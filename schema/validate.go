@@ -43,10 +43,8 @@ func (v validator) conform(n *node, s *shape, name string) bool {
 	switch {
 	case s.alternatives != nil:
 		chosen := v.choose(n, s, name)
-		if chosen != nil && chosen.words != nil && s.kinds&cue.ListKind != 0 {
-			if _, ok := chosen.word(n.value); !ok { // it may be a list without its brackets
-				return v.reject(n, &shape{kinds: s.kinds, alternatives: s.alternatives}, name)
-			}
+		if chosen != nil && len(chosen.words) == 1 && fold(n.value) != chosen.words[0] {
+			return v.reject(n, s, name) // `for: bookkeeper` is a list without its brackets
 		}
 		return chosen != nil && v.check(n, chosen, name)
 	case s.words != nil:

@@ -85,9 +85,11 @@ package schema
 	debounce_secs?: #Seconds
 }
 
+#Scheme: "token" | "standard" | "github" | "gitea" | "gitlab" | "stripe" | "public"
+
 #WebhookTrigger: {
 	type!:   "webhook"
-	scheme?: "token" | "standard" | "github" | "gitea" | "gitlab" | "stripe" | "public"
+	scheme?: #Scheme
 	secret?: #Secret
 	// Where a browser goes once its form is accepted.
 	redirect?: #URL

@@ -59,8 +59,14 @@ func (t *Table) Decide(call Call) Decision {
 	return d
 }
 
-// walk goes down the decision table. The first row that applies gives the verdict.
+// walk gives the verdict before the company's bounds.
 func (rs *rules) walk(d *Decision, r *row, o *operation, control *schema.Control, mode schema.Mode) {
+	rs.firstRow(d, r, o, control, mode)
+	rs.closeSideDoor(d, r, o)
+}
+
+// firstRow goes down the decision table. The first row that applies gives the verdict.
+func (rs *rules) firstRow(d *Decision, r *row, o *operation, control *schema.Control, mode schema.Mode) {
 	var setting schema.Setting
 	if control != nil {
 		if setting = control.Setting; d.limit != limitNone {
@@ -94,19 +100,18 @@ func (rs *rules) walk(d *Decision, r *row, o *operation, control *schema.Control
 	default:
 		d.settle(Allow, RuleMode, r.ModeAt, "")
 	}
-	rs.closeSideDoor(d, r, o, mode)
 }
 
 // closeSideDoor holds a raw plugin call to the strictest verdict among the
 // operations that it could perform. Its arguments can't be measured, so it is
-// past every limit.
-func (rs *rules) closeSideDoor(d *Decision, r *row, raw *operation, mode schema.Mode) {
+// past every limit. The mode has had its say on the raw call itself.
+func (rs *rules) closeSideDoor(d *Decision, r *row, raw *operation) {
 	for _, o := range raw.bound {
 		inner, control := Decision{Mark: o.Mark}, r.control(o.Name)
 		if control != nil && control.Limits != nil {
 			inner.limit = limitUnmeasured
 		}
-		rs.walk(&inner, r, o, control, mode)
+		rs.firstRow(&inner, r, o, control, schema.ModeAutomatic)
 		if inner.Verdict == Allow && o.Mark.Gated() {
 			inner.settle(Ask, inner.Rule, inner.At, "")
 		}

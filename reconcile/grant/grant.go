@@ -14,8 +14,6 @@ import (
 type Grant struct {
 	Within, Past Decision
 	Limits       *schema.Limits // nil if the two verdicts are the same
-
-	standing bool
 }
 
 // Grant walks the same table as Decide.
@@ -35,11 +33,6 @@ func (rs *rules) grant(r *row, name string) Grant {
 	g := Grant{Within: Decision{Employee: r.Slug, Operation: name, Mark: o.Mark, Money: o.Money}}
 	rs.walk(&g.Within, r, o, control, r.Mode)
 	g.Past = g.Within
-	if g.Within.Rule == RuleAlways && o.Mark != schema.MarkRead {
-		tightened := Decision{Mark: o.Mark}
-		rs.walk(&tightened, r, o, control, schema.ModeAsk)
-		g.standing = tightened.Verdict == Allow
-	}
 	if control != nil && control.Limits != nil {
 		g.Past.limit = limitUnmeasured
 		if rs.walk(&g.Past, r, o, control, r.Mode); g.Past.Verdict != g.Within.Verdict {
@@ -98,7 +91,7 @@ type Authority struct {
 
 // Authority drops the reasons.
 func (g Grant) Authority() Authority {
-	return Authority{g.Within.Verdict, g.Past.Verdict, g.Limits, g.standing}
+	return Authority{g.Within.Verdict, g.Past.Verdict, g.Limits, g.Within.Rule == RuleAlways && g.Within.Mark != schema.MarkRead}
 }
 
 // Covers reports whether no call gets a looser verdict under other than under a,

@@ -3,10 +3,13 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/build"
 	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/errors"
@@ -16,73 +19,126 @@ import (
 	"github.com/charter-controller/charter/schema"
 )
 
-func evaluate(req request) (rep reply) {
+// evaluate calls progress after each view.
+func evaluate(req request, progress func()) (rep reply) {
 	whole := schema.Pos{File: req.Files[0].Path}
 	fail := func(err error) reply {
 		for _, e := range errors.Errors(err) {
-			rep.Faults = append(rep.Faults, finding{At: placeOf(e, whole), Message: sentence(e)})
+			rep.Faults = append(rep.Faults, finding{At: placeOf(e, whole), Message: explain(e)})
 		}
 		return rep
 	}
-	// With no loader, an instance can import nothing but the standard library.
-	instance := build.NewContext().NewInstance("", nil)
-	for _, file := range req.Files {
-		if err := instance.AddFile(file.Path, file.Text); err != nil {
-			return fail(err)
-		}
+	files, faults := parse(req.Files)
+	if faults != nil {
+		return fail(faults)
 	}
-	policy := cuecontext.New().BuildInstance(instance)
-	if err := policy.Validate(); err != nil {
+	if rep.Faults, rep.Mentions = checkSpelling(files); len(rep.Faults) > 0 {
+		return rep
+	}
+	employee, err := compile(files)
+	if err != nil {
 		return fail(err)
-	}
-	path := cue.MakePath(cue.Def("#Employee"))
-	if !policy.LookupPath(path).Exists() {
-		return fail(fmt.Errorf("no policy file defines #Employee, so nothing is enforced"))
 	}
 	for _, text := range req.Views {
 		syntax, err := cuejson.Extract("view", text)
 		if err != nil {
 			return fail(err)
 		}
-		// Filling the definition, rather than unifying with it, leaves it open:
-		// a policy needn't list the fields that it doesn't care about.
-		result, view := policy.FillPath(path, syntax).LookupPath(path), policy.Context().BuildExpr(syntax)
+		view := employee.Context().BuildExpr(syntax)
+		result := employee.Unify(view)
 		found := violations(result, view, whole)
-		if rep.Faults = inventions(result, view, nil); len(rep.Faults) > 0 {
-			return rep
+		if len(found) == 0 {
+			found = inventions(result, view, nil)
 		}
 		rep.Violations = append(rep.Violations, found)
+		progress()
 	}
 	return rep
 }
 
-// violations gives one finding for each field, though CUE gives one for each
-// arm of a disjunction that the field failed.
+// compile returns #Employee.
+func compile(files []*ast.File) (cue.Value, error) {
+	// With no loader, an instance can import nothing but the standard library.
+	instance := build.NewContext().NewInstance("", nil)
+	for _, file := range files {
+		if err := instance.AddSyntax(file); err != nil {
+			return cue.Value{}, err
+		}
+	}
+	policy := cuecontext.New().BuildInstance(instance)
+	if err := policy.Validate(); err != nil {
+		return cue.Value{}, err
+	}
+	fields, err := policy.Fields(cue.Optional(true))
+	for err == nil && fields.Next() {
+		if name := fields.Selector().Unquoted(); name != rootName {
+			err = errors.Newf(fields.Value().Pos(), "%q is outside #Employee, so it constrains no one; a helper's name must start with _ or #", name)
+		}
+	}
+	employee := policy.LookupPath(cue.MakePath(cue.Str(rootName)))
+	if err == nil && !employee.Exists() {
+		err = errors.New("no policy file defines #Employee, so nothing is enforced")
+	}
+	return employee, err
+}
+
+// mismatch is how CUE says that a value doesn't meet a constraint. Any other
+// message, such as a policy's own from error(), is passed on as it is.
+var mismatch = regexp.MustCompile(`^(conflicting values|invalid value|incompatible list)`)
+
+// violations gives one finding for each field, or for each disjunction that
+// failed, though CUE gives one for each of its arms.
 func violations(result, view cue.Value, whole schema.Pos) (found []finding) {
+	index := map[string]int{}
 	for _, e := range errors.Errors(result.Validate(cue.Concrete(true))) {
-		path := e.Path()
-		if len(path) > 0 && path[0] == "#Employee" {
-			path = path[1:]
+		path, message := pathOf(e), sentence(e)
+		value := view.LookupPath(selectors(path))
+		// With a view that is all concrete, this is a disjunction with two arms
+		// that both hold, or a field that the view doesn't have.
+		if strings.HasPrefix(message, "incomplete value") {
+			continue
 		}
-		f := finding{placeOf(e, whole), path, sentence(e)}
-		name := strings.Join(path, ".")
-		if value := view.LookupPath(cue.ParsePath(name)); value.Exists() {
-			shown, _ := value.MarshalJSON()
-			f.Message = fmt.Sprintf("%s may not be %.200s", name, strings.ReplaceAll(string(shown), "null", "unset"))
-		} else if name != "" {
-			f.Message = name + ": " + f.Message
+		f := finding{placeOf(e, whole), path, strings.TrimPrefix(strings.Join(path, ".")+": "+message, ": ")}
+		switch last := len(path) - 1; {
+		case strings.HasSuffix(message, "empty disjunction:"): // its arms follow
+			f.Message = ""
+		case !value.Exists() || value.Kind() == cue.StructKind || !mismatch.MatchString(message):
+		case view.LookupPath(selectors(path[:last])).Kind() == cue.ListKind:
+			f.Message = fmt.Sprintf("%s may not hold %s", nameOf(path[:last]), show(value))
+		default:
+			f.Message = fmt.Sprintf("%s may not be %s", nameOf(path), show(value))
 		}
-		if i := slices.IndexFunc(found, func(other finding) bool { return slices.Equal(other.Path, path) }); i < 0 {
+		i, grouped := enclosing(index, path)
+		if !grouped {
+			index[strings.Join(path, "\x00")] = len(found)
 			found = append(found, f)
-		} else if found[i].At.Line == 0 {
-			found[i].At = f.At
+			continue
+		}
+		switch group := &found[i]; {
+		case group.Message == "":
+			*group = f
+		case f.Message == "" || slices.Equal(group.Path, path) || strings.Contains(group.Message, f.Message):
+		case len(group.Path) < len(path) && slices.Equal(group.Path, path[:len(group.Path)]): // it says more
+			*group = f
+		default:
+			group.Message += ", or else " + f.Message
 		}
 	}
 	return found
 }
 
-// inventions finds fields that the policy has and the view doesn't. CUE would
-// add them and pass, so a misspelled field would enforce nothing.
+// enclosing finds the finding at path, or at the nearest path above it.
+func enclosing(index map[string]int, path []string) (int, bool) {
+	for end := len(path); end >= 0; end-- {
+		if i, ok := index[strings.Join(path[:end], "\x00")]; ok {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// inventions finds the fields that a policy worked out and the view doesn't
+// have. CUE adds them and passes, so they would enforce nothing.
 func inventions(result, view cue.Value, path []string) (found []finding) {
 	fields, err := result.Fields(cue.Optional(true))
 	if err != nil {
@@ -90,22 +146,71 @@ func inventions(result, view cue.Value, path []string) (found []finding) {
 	}
 	for fields.Next() {
 		name := fields.Selector().Unquoted()
-		inner := view.LookupPath(cue.MakePath(cue.Str(name)))
-		switch {
-		case inner.Exists():
-			found = append(found, inventions(fields.Value(), inner, append(path[:len(path):len(path)], name))...)
-		case fields.IsOptional() && slices.Equal(path, []string{"workflows"}):
-		default:
-			found = append(found, finding{At: position(fields.Value().Pos()), Message: fmt.Sprintf(
-				"an employee's view has no %q, so this enforces nothing; a helper's name must start with _", strings.Join(append(path, name), "."))})
+		below := append(slices.Clip(path), name)
+		switch inner := view.LookupPath(cue.MakePath(cue.Str(name))); {
+		case inner.Kind() == cue.StructKind:
+			found = append(found, inventions(fields.Value(), inner, below)...)
+		case !inner.Exists() && !slices.Equal(path, []string{"workflows"}):
+			found = append(found, finding{position(fields.Value().Pos()), nil, "its view has no " + nameOf(below) + "; check the spelling, and write the name out in full"})
 		}
 	}
 	return found
 }
 
+// pathOf returns an error's path within the view, without quotes.
+func pathOf(e errors.Error) []string {
+	var path []string
+	for _, label := range e.Path() {
+		if unquoted, err := strconv.Unquote(label); err == nil {
+			label = unquoted
+		}
+		if label != rootName {
+			path = append(path, label)
+		}
+	}
+	return path
+}
+
+func selectors(path []string) cue.Path {
+	steps := make([]cue.Selector, len(path))
+	for i, label := range path {
+		steps[i] = cue.Str(label)
+		if index, err := strconv.Atoi(label); err == nil && index >= 0 && (i != 1 || path[0] != "workflows") {
+			steps[i] = cue.Index(index)
+		}
+	}
+	return cue.MakePath(steps...)
+}
+
+// nameOf says a path as a person would: "verdict of mail.message.send".
+func nameOf(path []string) string {
+	if len(path) == 3 && entriesOf[path[0]] != "" {
+		return path[2] + " of " + path[1]
+	}
+	return strings.Join(path, ".")
+}
+
+func show(value cue.Value) string {
+	if value.IsNull() {
+		return "unset"
+	}
+	shown, _ := value.MarshalJSON() // it was read from JSON
+	return fmt.Sprintf("%.200s", shown)
+}
+
 func sentence(e errors.Error) string {
 	format, args := e.Msg()
-	return cmp.Or(fmt.Sprintf(format, args...), e.Error())
+	return fmt.Sprintf("%.300s", asWritten(cmp.Or(fmt.Sprintf(format, args...), e.Error())))
+}
+
+// explain adds a way out to the fault that people meet first.
+func explain(e errors.Error) string {
+	message := sentence(e)
+	var name string
+	if _, err := fmt.Sscanf(message, "reference %q not found", &name); err == nil && isViewField(name) {
+		message += fmt.Sprintf("; to read a field, declare it beside the expression, as in `%s: _`", name)
+	}
+	return message
 }
 
 // placeOf picks the last of an error's places in the policy, which is the

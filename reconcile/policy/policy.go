@@ -27,7 +27,8 @@ type request struct {
 }
 
 type reply struct {
-	Faults     []finding   // in the policy itself
+	Faults     []finding // in the policy itself
+	Mentions   []mention
 	Violations [][]finding // for each view
 }
 
@@ -38,7 +39,8 @@ type finding struct {
 }
 
 // Check returns an error diagnostic for each violation, and for each fault in
-// the policy. The error is for a failure that says nothing about the files.
+// the policy, and a warning for a name in it that no employee has. The error
+// is for a failure that says nothing about the files.
 func Check(ctx context.Context, company *schema.Company, grants *grant.Table, employees []*schema.Employee) (schema.Diagnostics, error) {
 	if len(company.Policies) == 0 {
 		return nil, nil
@@ -58,11 +60,11 @@ func Check(ctx context.Context, company *schema.Company, grants *grant.Table, em
 	if err != nil {
 		return nil, err
 	}
-	var found schema.Diagnostics
+	found := checkMentions(company, rep.Mentions)
 	for _, fault := range rep.Faults {
 		found.Errorf(fault.At, "%s", fault.Message)
 	}
-	if len(found) > 0 {
+	if found.HasErrors() {
 		return found, nil
 	}
 	for i, e := range employees {
@@ -89,6 +91,9 @@ func evaluateApart(ctx context.Context, req request) (reply, error) {
 	var exit *exec.ExitError
 	if ctx.Err() == nil && errors.As(err, &exit) && exit.Exited() {
 		cause, _, _ := strings.Cut(string(exit.Stderr), "\n")
+		if strings.Contains(cause, "stack exceeds") {
+			cause = "it is nested too deeply"
+		}
 		return reply{Faults: []finding{{At: schema.Pos{File: req.Files[0].Path}, Message: "the policy can't be evaluated: " + cause}}}, nil
 	}
 	var rep reply

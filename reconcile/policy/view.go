@@ -6,10 +6,11 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/charter-controller/charter/reconcile/grant"
 	"github.com/charter-controller/charter/schema"
+	"github.com/charter-controller/charter/schema/op"
 )
 
 // viewer makes what a policy sees of an employee. A view holds only the fields
@@ -34,11 +35,12 @@ func newViewer(company *schema.Company, grants *grant.Table) *viewer {
 			v.named[word] = true
 		}
 		for _, name := range operationName.FindAllString(file.Text, -1) {
-			if _, known := company.Catalog.Operations[name]; known {
+			if company.Catalog.Knows(op.Pattern(name)) {
 				v.operations = append(v.operations, name)
 			}
 		}
 	}
+	v.operations = set(v.operations)
 	return v
 }
 
@@ -51,10 +53,6 @@ func (v *viewer) only(all fields) fields {
 }
 
 func (v *viewer) view(e *schema.Employee) json.RawMessage {
-	var connections []string
-	for _, connection := range v.company.ConnectionsFor(e.Slug) {
-		connections = append(connections, connection.Name)
-	}
 	workflows, operations := fields{}, fields{}
 	for _, w := range e.Workflows {
 		workflow := fields{"enabled": w.Enabled, "trigger": w.Trigger.Type, "scheme": nil}
@@ -71,7 +69,7 @@ func (v *viewer) view(e *schema.Employee) json.RawMessage {
 	view := fields{
 		"slug": e.Slug, "name": e.Name, "department": e.Department, "enabled": e.Enabled, "mode": e.Mode,
 		"abilities": set(schema.Names(e.Abilities)), "interfaces": set(schema.Names(e.Interfaces)),
-		"plugins": set(schema.Names(e.Plugins)), "connections": set(connections), "accepts_from": "everyone",
+		"plugins": set(schema.Names(e.Plugins)), "connections": set(schema.Names(connectionsOf(v.company, e))), "accepts_from": "everyone",
 		"budget": e.Budget, "workflows": workflows, "operations": operations,
 	}
 	if e.AcceptsFrom != nil {
@@ -81,9 +79,20 @@ func (v *viewer) view(e *schema.Employee) json.RawMessage {
 	return encoded
 }
 
-// operation gives a limit that isn't set as null, so that a bound on it fails.
+func connectionsOf(company *schema.Company, e *schema.Employee) (names []schema.Ref) {
+	for _, connection := range company.ConnectionsFor(e.Slug) {
+		names = append(names, schema.Ref{Name: connection.Name, At: connection.At})
+	}
+	return names
+}
+
+// operation's limits say what can run unattended. One that isn't set is null,
+// which fails any bound. Where nothing runs unattended, each is at its least.
 func (v *viewer) operation(g grant.Grant) fields {
 	l := cmp.Or(g.Limits, &schema.Limits{MaxCents: schema.Unlimited, MaxCentsPerDay: schema.Unlimited, MaxPerDay: schema.Unlimited})
+	if g.Within.Verdict != grant.Allow {
+		l = &schema.Limits{Recipients: []string{}, Counterparties: []string{}, Hosts: []string{}, Until: "0001-01-01"}
+	}
 	return v.only(fields{
 		"verdict": g.Within.Verdict.String(), "owner_only": g.Within.Verdict == grant.AskOwner, "otherwise": g.Past.Verdict.String(),
 		"mark": g.Within.Mark, "money": g.Within.Money,
@@ -109,27 +118,34 @@ func set(names []string) []string {
 // place finds the line that gave a view its value at a path.
 func (v *viewer) place(e *schema.Employee, path []string) schema.Pos {
 	path = append(slices.Clone(path), "", "")
-	first := func(refs []schema.Ref) schema.Pos {
+	// A view's lists are sorted, so an index isn't that of the file.
+	item := func(refs []schema.Ref) schema.Pos {
 		if len(refs) == 0 {
-			return e.ControlsAt
+			return cmp.Or(e.ControlLines[path[0]], e.ControlsAt)
 		}
-		return refs[0].At
+		names := set(schema.Names(refs))
+		index, _ := strconv.Atoi(path[1])
+		return refs[slices.Index(schema.Names(refs), names[max(0, min(index, len(names)-1))])].At
 	}
-	switch name := strings.Trim(path[1], `"`); path[0] {
+	switch name := path[1]; path[0] {
 	case "operations":
 		return cmp.Or(v.grants.Grant(e.Slug, name).Within.At, e.ControlsAt)
 	case "workflows":
 		return cmp.Or(e.Workflow(name), &schema.Workflow{At: e.WiringAt}).At
 	case "mode":
 		return e.ModeAt
+	case "slug", "name":
+		return e.At
+	case "connections":
+		return item(connectionsOf(v.company, e))
 	case "abilities":
-		return first(e.Abilities)
+		return item(e.Abilities)
 	case "interfaces":
-		return first(e.Interfaces)
+		return item(e.Interfaces)
 	case "plugins":
-		return first(e.Plugins)
+		return item(e.Plugins)
 	case "accepts_from":
-		return first(e.AcceptsFrom)
+		return item(e.AcceptsFrom)
 	}
 	return cmp.Or(e.ControlLines[path[0]], e.ControlsAt)
 }

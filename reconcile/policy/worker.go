@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -14,8 +15,8 @@ import (
 // machine doesn't turn a valid commit into an invalid one.
 const (
 	maxMemory      = 512 << 20
-	maxTime        = 5 * time.Second
-	maxTimePerView = 50 * time.Millisecond
+	maxTime        = 2 * time.Second
+	maxTimePerView = 100 * time.Millisecond // earned by finishing one, so that a runaway ends early
 )
 
 // workerName is the name under which a program runs itself to be the child.
@@ -32,24 +33,32 @@ func init() {
 	}
 	debug.SetMemoryLimit(maxMemory / 2)
 	debug.SetMaxStack(maxMemory / 4)
-	go enforceCaps(maxTime + time.Duration(len(req.Views))*maxTimePerView)
-	if err := json.NewEncoder(os.Stdout).Encode(evaluate(req)); err != nil {
+	var done atomic.Int64
+	go enforceCaps(processorTime(), &done)
+	if err := json.NewEncoder(os.Stdout).Encode(evaluate(req, func() { done.Add(1) })); err != nil {
 		giveUp("%v", err)
 	}
 	os.Exit(0)
 }
 
-func enforceCaps(allowed time.Duration) {
+func enforceCaps(start time.Duration, views *atomic.Int64) {
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for range time.Tick(5 * time.Millisecond) {
 		if metrics.Read(heap); heap[0].Value.Uint64() > maxMemory {
 			giveUp("it takes more than %d MiB of memory, which is the limit", maxMemory>>20)
 		}
-		var usage syscall.Rusage
-		if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) == nil && time.Duration(usage.Utime.Nano()) > allowed {
-			giveUp("it takes more than %s of processor time, which is the limit", allowed.Round(time.Second))
+		if processorTime()-start > maxTime+time.Duration(views.Load())*maxTimePerView {
+			giveUp("it takes more than %s of processor time and %s for each employee, which is the limit", maxTime, maxTimePerView)
 		}
 	}
+}
+
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		giveUp("%v", err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func giveUp(format string, args ...any) {

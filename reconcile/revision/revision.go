@@ -21,7 +21,8 @@ type Revision struct {
 	Grants   *grant.Table
 	Warnings schema.Diagnostics
 
-	checked checks
+	checked        checks
+	policyWarnings schema.Diagnostics
 }
 
 // Invalid is the error for a tree that was read, and has errors in it.
@@ -50,7 +51,7 @@ func Build(ctx context.Context, tree schema.Tree, previous *Revision) (*Revision
 	if err != nil {
 		return nil, err
 	}
-	if len(found.Errors()) > 0 {
+	if found.HasErrors() {
 		return nil, &Invalid{found}
 	}
 	r := &Revision{Tree: tree, Company: company}
@@ -60,18 +61,22 @@ func Build(ctx context.Context, tree schema.Tree, previous *Revision) (*Revision
 	r.checked = checksOf(company)
 	found = slices.Concat(found, warnings, r.runTests(r.changedSince(previous, r.checked.tests == previous.checked.tests)))
 	samePolicy := r.checked.policies == previous.checked.policies
-	if unchecked := r.changedSince(previous, samePolicy); len(unchecked) > 0 || !samePolicy {
-		violations, err := policy.Check(ctx, company, r.Grants, unchecked)
-		if err != nil {
+	r.policyWarnings = previous.policyWarnings
+	if !samePolicy || !sameStaff(company, previous.Company) {
+		if r.policyWarnings, err = policy.Check(ctx, company, r.Grants, r.changedSince(previous, samePolicy)); err != nil {
 			return nil, err
 		}
-		found = append(found, violations...)
 	}
-	if found = found.Sorted(); len(found.Errors()) > 0 {
+	if found = append(found, r.policyWarnings...).Sorted(); found.HasErrors() {
 		return nil, &Invalid{found}
 	}
 	r.Warnings = found
 	return r, nil
+}
+
+// sameStaff is false after a retirement too, since that changes what a policy may name.
+func sameStaff(a, b *schema.Company) bool {
+	return a.Commons == b.Commons && slices.Equal(a.Employees, b.Employees)
 }
 
 // checks identifies the company's own tests and policies.
