@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/charter-controller/charter/controller/metrics"
@@ -32,6 +33,11 @@ var (
 	ErrBusy      = errors.New("its last run hasn't ended")
 	ErrDuplicate = errors.New("this has already started a run")
 )
+
+// Refused reports whether an error is one of those, and not a failure of the store.
+func Refused(err error) bool {
+	return slices.ContainsFunc([]error{ErrUnknown, ErrInactive, ErrFull, ErrBusy, ErrDuplicate}, func(refusal error) bool { return errors.Is(err, refusal) })
+}
 
 // Dispatcher starts runs against the live revision.
 type Dispatcher struct {

@@ -1,0 +1,101 @@
+package trigger
+
+import (
+	"slices"
+
+	"github.com/charter-controller/charter/controller/trigger/health"
+	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/schema"
+)
+
+// Changes names, as sorted "employee/workflow", the triggers that Apply touched.
+// Manual ones are never among them.
+type Changes struct{ Started, Restarted, Stopped []string }
+
+// Apply makes the running triggers match a revision, which Config.Current must
+// already give. Unchanged ones keep running, changed ones restart, and removed
+// and disabled ones stop.
+//
+// It does no I/O and waits for no worker, so it can't fail: a trigger that
+// can't start is unhealthy, and tries again.
+func (m *Manager) Apply(live reconcile.Version) Changes {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var changes Changes
+	if m.stopped {
+		return changes
+	}
+	// Both lists are sorted by slug, and an equal pointer is an unchanged employee.
+	for before, after := m.employees, live.Company.Employees; len(before) > 0 || len(after) > 0; {
+		switch {
+		case len(before) > 0 && len(after) > 0 && before[0] == after[0]:
+			before, after = before[1:], after[1:]
+		case len(after) == 0 || len(before) > 0 && before[0].Slug < after[0].Slug:
+			m.stopUnwanted(before[0], nil, &changes)
+			before = before[1:]
+		default:
+			if len(before) > 0 && before[0].Slug == after[0].Slug {
+				m.stopUnwanted(before[0], after[0], &changes)
+				before = before[1:]
+			}
+			m.startWanted(live.Company, after[0], &changes)
+			after = after[1:]
+		}
+	}
+	m.employees = live.Company.Employees
+	m.clocks.DropUnused()
+	slices.Sort(changes.Started)
+	slices.Sort(changes.Restarted)
+	slices.Sort(changes.Stopped)
+	return changes
+}
+
+func wanted(e *schema.Employee, w *schema.Workflow) bool {
+	return w != nil && e.Enabled && w.Enabled && w.Trigger.Type != schema.TriggerManual
+}
+
+// stopUnwanted takes nil for an employee that is gone.
+func (m *Manager) stopUnwanted(before, after *schema.Employee, changes *Changes) {
+	for _, w := range before.Workflows {
+		if wanted(before, w) && (after == nil || !wanted(after, after.Workflow(w.Name))) {
+			m.remove(key{before.Slug, w.Name})
+			changes.Stopped = append(changes.Stopped, before.Slug+"/"+w.Name)
+		}
+	}
+}
+
+func (m *Manager) remove(k key) {
+	if w := m.running[k].worker; w != nil {
+		w.Stop()
+	}
+	delete(m.running, k)
+}
+
+func (m *Manager) startWanted(company *schema.Company, e *schema.Employee, changes *Changes) {
+	for _, w := range e.Workflows {
+		if !wanted(e, w) {
+			continue
+		}
+		k, digest := key{e.Slug, w.Name}, w.Trigger.Digest
+		switch old, found := m.running[k]; {
+		case !found:
+			changes.Started = append(changes.Started, e.Slug+"/"+w.Name)
+		case old.digest != digest:
+			m.remove(k)
+			changes.Restarted = append(changes.Restarted, e.Slug+"/"+w.Name)
+		default:
+			continue
+		}
+		m.running[k] = running{w.Trigger.Type, digest, m.start(e, w)}
+	}
+}
+
+func (m *Manager) start(e *schema.Employee, w *schema.Workflow) worker {
+	status := &health.Status{Employee: e.Slug, Workflow: w.Name, Log: m.config.Log, Secrets: m.config.Secrets}
+	switch w.Trigger.Type {
+	case schema.TriggerSchedule, schema.TriggerHeartbeat:
+		return m.clocks.Start(status, w.Trigger, e.Timezone)
+	default:
+		return nil
+	}
+}

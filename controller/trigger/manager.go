@@ -1,0 +1,121 @@
+// Package trigger keeps the running triggers equal to those of the live
+// revision. Its subpackages turn ticks, lines, files and requests into runs.
+//
+// They start work only through dispatch, and never carry any out.
+package trigger
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/charter-controller/charter/controller/connection"
+	"github.com/charter-controller/charter/controller/dispatch"
+	"github.com/charter-controller/charter/controller/secret"
+	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/controller/trigger/clock"
+	"github.com/charter-controller/charter/controller/trigger/health"
+	"github.com/charter-controller/charter/controller/workspace"
+	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/schema"
+)
+
+// Config is what triggers need from the rest of the controller.
+type Config struct {
+	DB          *store.DB
+	Dispatcher  *dispatch.Dispatcher
+	Connections *connection.Connections
+	Secrets     *secret.Store
+	Layout      workspace.Layout
+	Log         *slog.Logger
+	Current     func() *reconcile.State
+	// HookToken checks a Bearer for a hook of the token scheme that has no secret of its own.
+	HookToken func(ctx context.Context, token, employee, workflow string) bool
+}
+
+// Health is how one trigger is doing.
+type Health = health.Report
+
+// Manager runs the triggers of one controller.
+type Manager struct {
+	config  Config
+	clocks  *clock.Clocks
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	mu        sync.RWMutex
+	stopped   bool
+	employees []*schema.Employee // as last applied, by slug
+	running   map[key]running
+}
+
+type key struct{ employee, workflow string }
+
+// running is an enabled trigger. One for events has no worker.
+type running struct {
+	kind   schema.TriggerType
+	digest schema.Digest
+	worker worker
+}
+
+// worker is a clock, a watch, a folder or a hook. Stop doesn't wait.
+type worker interface {
+	Health() health.Report
+	Stop()
+}
+
+// New returns a manager with no triggers. It runs until Stop, whatever becomes of ctx.
+func New(ctx context.Context, config Config) (*Manager, error) {
+	m := &Manager{config: config, running: map[key]running{}}
+	m.clocks = &clock.Clocks{DB: config.DB, Dispatcher: config.Dispatcher, Log: config.Log, Now: time.Now}
+	if err := m.clocks.Load(ctx); err != nil {
+		return nil, fmt.Errorf("read how far the clocks have fired: %w", err)
+	}
+	ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
+	m.workers.Go(func() { m.clocks.Run(ctx) })
+	return m, nil
+}
+
+// Health reports on a trigger. One with nothing running that could fail is healthy.
+func (m *Manager) Health(employee, workflow string) Health {
+	m.mu.RLock()
+	w := m.running[key{employee, workflow}].worker
+	m.mu.RUnlock()
+	if w == nil {
+		return Health{Healthy: true}
+	}
+	return w.Health()
+}
+
+// Unhealthy counts the unhealthy triggers of each type that can be, zeros included.
+func (m *Manager) Unhealthy() map[schema.TriggerType]int {
+	m.mu.RLock()
+	all := slices.AppendSeq(make([]running, 0, len(m.running)), maps.Values(m.running))
+	m.mu.RUnlock()
+	counts := map[schema.TriggerType]int{
+		schema.TriggerSchedule: 0, schema.TriggerHeartbeat: 0, schema.TriggerWatch: 0, schema.TriggerFolder: 0, schema.TriggerWebhook: 0,
+	}
+	for _, r := range all {
+		if r.worker != nil && !r.worker.Health().Healthy {
+			counts[r.kind]++
+		}
+	}
+	return counts
+}
+
+// Hooks serves /hooks/<employee>/<workflow>, with the path unstripped.
+func (m *Manager) Hooks() http.Handler { return http.NotFoundHandler() }
+
+// Stop ends every trigger and waits for it. What each has stored stays for the next start.
+func (m *Manager) Stop() {
+	m.mu.Lock()
+	m.stopped = true
+	m.mu.Unlock()
+	m.stop()
+	m.workers.Wait()
+}
