@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"iter"
 	"net"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -66,6 +67,13 @@ type pull struct {
 
 type user struct {
 	ID int64 `json:"id"`
+}
+
+// currentUser asks what all three forges answer in the same way.
+func currentUser(ctx context.Context, a *api, root string) (int64, error) {
+	var self user
+	err := a.call(ctx, http.MethodGet, root+"/user", nil, &self)
+	return self.ID, err
 }
 
 // New checks the settings, and sends nothing.

@@ -57,9 +57,7 @@ func (g github) pullsWith(ctx context.Context, commit string) ([]pull, error) {
 func (githubStyle) inert(markdown string) string { return markdown }
 
 func (g githubStyle) tokenUser(ctx context.Context) (int64, error) {
-	var self user
-	err := g.api.call(ctx, http.MethodGet, g.root+"/user", nil, &self)
-	return self.ID, err
+	return currentUser(ctx, g.api, g.root)
 }
 
 type githubPull struct {

@@ -36,9 +36,7 @@ func (gitlab) inert(markdown string) string {
 }
 
 func (g gitlab) tokenUser(ctx context.Context) (int64, error) {
-	var self user
-	err := g.api.call(ctx, http.MethodGet, g.root+"/user", nil, &self)
-	return self.ID, err
+	return currentUser(ctx, g.api, g.root)
 }
 
 type mergeRequest struct {
