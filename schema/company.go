@@ -63,6 +63,26 @@ func (c *Company) Employee(slug string) *Employee {
 	return c.Employees[i]
 }
 
+// employeeNear is Employee for a caller who can guess the index, as one can
+// that walks a like company in order.
+func (c *Company) employeeNear(i int, slug string) *Employee {
+	if i < len(c.Employees) && c.Employees[i].Slug == slug {
+		return c.Employees[i]
+	}
+	return c.Employee(slug)
+}
+
+// ChangedSince returns the employees that are new or different since previous.
+func (c *Company) ChangedSince(previous *Company) []*Employee {
+	var changed []*Employee
+	for i, e := range c.Employees {
+		if previous.employeeNear(i, e.Slug) != e {
+			changed = append(changed, e)
+		}
+	}
+	return changed
+}
+
 // Slugs yields the employees' slugs in order.
 func (c *Company) Slugs(yield func(string) bool) {
 	for _, e := range c.Employees {

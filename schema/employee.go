@@ -44,6 +44,7 @@ type Employee struct {
 	experts     []Ref                      // the coworkers that its steps name
 	source      *Employee                  // before it was linked
 	partial     bool                       // its files have errors, so what seems to be missing may be in them
+	nameless    bool                       // its AGENT.md can't be read, so any display name may be its
 	diagnostics Diagnostics                // from linking
 }
 
@@ -125,7 +126,7 @@ func (r *reader) employeePackage(folder entry) *Employee {
 		r.configure(e, agent, controls.get("configure"))
 		r.wire(e, agent, controls)
 	}
-	e.partial = r.HasErrors()
+	e.partial, e.nameless = r.HasErrors(), front == nil
 	return e
 }
 

@@ -47,7 +47,7 @@ func SourcesOf(origin, name string) []string {
 }
 
 func (c *Company) indexListeners() {
-	c.listeners = map[string][]Listener{}
+	c.listeners = make(map[string][]Listener, len(c.Employees))
 	for _, e := range c.Employees {
 		for _, w := range e.Workflows {
 			for _, source := range w.Trigger.Sources {

@@ -24,7 +24,11 @@ func (t Test) Digest() Digest {
 
 func (r *reader) tests(file entry) []Test {
 	var tests []Test
-	for _, n := range r.values(file, testsFormat).all() {
+	listed := r.values(file, testsFormat)
+	if len(listed.all()) == 0 && !r.HasErrors() {
+		r.Warnf(file.at(), "there are no tests in this file")
+	}
+	for _, n := range listed.all() {
 		mode, _ := ParseMode(n.get("mode").text())
 		t := Test{n.get("name").text(), n.get("employee").ref(), n.get("operation").ref(), n.get("args").json(), mode, n.get("expect").texts(), n.at}
 		if len(t.Expect) == 0 && !n.pruned {

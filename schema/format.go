@@ -7,6 +7,7 @@ import (
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/encoding/jsonschema"
 )
 
@@ -75,7 +76,7 @@ func (f *Format) JSONSchema() ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("export %s: %w", f.Definition, err)
 	}
-	document, err := json.MarshalIndent(definition.Context().BuildExpr(exported), "", "  ")
+	document, err := json.MarshalIndent(cuecontext.New().BuildExpr(exported), "", "  ")
 	if err != nil {
 		return nil, fmt.Errorf("export %s: %w", f.Definition, err)
 	}

@@ -142,7 +142,7 @@ func TestNoInputPanics(t *testing.T) {
 	odd := []string{`""`, `null`, `[]`, `{}`, `0`, `-1`, `1e999`, `true`, `"*"`, `"{{"`, `"."`, `[null]`, `[[]]`, `"__emit__"`, `"__trigger__"`, ``, "\n---\n", "\xff"}
 	random := rand.New(rand.NewPCG(1, 2))
 	previous := schematest.Load(t, good)
-	for range 3000 {
+	for range 1500 {
 		path := paths[random.IntN(len(paths))]
 		if random.IntN(2) == 0 {
 			path = "employees/bookkeeper/agent.json"

@@ -44,7 +44,7 @@ func (r *reader) link(c *Company, packages []*Employee, previous *Company) {
 	c.Employees = make([]*Employee, len(packages))
 	var changed []int
 	for i, source := range packages {
-		if before := previous.Employee(source.Slug); before != nil && before.source == source && previous.Commons == c.Commons {
+		if before := previous.employeeNear(i, source.Slug); before != nil && before.source == source && previous.Commons == c.Commons {
 			c.Employees[i] = before
 		} else {
 			changed = append(changed, i)
@@ -121,9 +121,10 @@ func (c *Company) warnOfMissingSecrets(found *Diagnostics) {
 // namer finds employees by the names that other files use.
 type namer struct {
 	*Company
-	found   *Diagnostics
-	display map[string][]string
-	guesses int
+	found    *Diagnostics
+	display  map[string][]string
+	nameless bool
+	guesses  int
 }
 
 // maxGuesses bounds the searches for a nearest name, each of which reads every name.
@@ -152,6 +153,7 @@ func (n *namer) resolve(name Ref) (Ref, bool) {
 	if n.display == nil {
 		n.display = map[string][]string{}
 		for _, e := range n.Employees {
+			n.nameless = n.nameless || e.nameless
 			for _, spelling := range slices.Compact([]string{fold(e.Name), fold(e.Slug)}) {
 				n.display[spelling] = append(n.display[spelling], e.Slug)
 			}
@@ -159,7 +161,7 @@ func (n *namer) resolve(name Ref) (Ref, bool) {
 	}
 	switch slugs := n.display[fold(name.Name)]; len(slugs) {
 	case 0:
-		return name, n.checkSlug(name)
+		return name, !n.nameless && n.checkSlug(name)
 	case 1:
 		return Ref{slugs[0], name.At}, true
 	default:

@@ -17,6 +17,12 @@ import (
 // maxValues bounds one file's values once YAML aliases are expanded.
 const maxValues = 200_000
 
+// For text that was pasted from elsewhere.
+const (
+	adviceNoBreakSpace = "this is a no-break space, as in text copied from a web page; type a plain one"
+	adviceFence        = "remove the lines of ``` around it"
+)
+
 // syntaxError is a file that can't be read any further.
 type syntaxError struct {
 	at      Pos
@@ -90,6 +96,10 @@ func explainJSON(text string, offset int, err error) string {
 		return "the file is empty; write {} or remove it"
 	case strings.HasSuffix(before, ",") && strings.IndexAny(rest, "}]") == 0:
 		return "remove the comma before this bracket"
+	case strings.HasPrefix(rest, "```"):
+		return adviceFence
+	case strings.HasPrefix(rest, "\u00a0"):
+		return adviceNoBreakSpace
 	case strings.IndexAny(rest, "/#") == 0:
 		return "JSON has no comments"
 	case strings.IndexAny(rest, "“”‘’'") == 0:
@@ -181,7 +191,12 @@ func explainYAML(file, text string, err error) *syntaxError {
 		line, _ := strconv.Atoi(match[1])
 		at.Line, message = max(line, 1), message[len(match[0]):]
 	}
-	switch {
+	switch blank := strings.Index(text, ":\u00a0"); {
+	case blank >= 0:
+		c := newCursor(file, text)
+		at, message = c.seek(blank+1), adviceNoBreakSpace
+	case strings.HasPrefix(text, "```"):
+		message = adviceFence
 	case strings.Contains(text, "\n\t"):
 		message += " (indent with spaces, not tabs)"
 	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "alphabetic or numeric"):

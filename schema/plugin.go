@@ -83,7 +83,7 @@ func (r *reader) plugin(folder entry) *Plugin {
 		return p
 	}
 	if slug := n.get("slug"); slug.value != p.Slug {
-		r.Errorf(slug.at, "the slug is %q, so the folder must be plugins/%s", slug.value, slug.value)
+		r.Errorf(slug.at, "the slug is %q, but the folder is %s; give them one name", slug.value, folder.path)
 	}
 	for _, e := range others {
 		if e.Kind == EntryFile {

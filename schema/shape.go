@@ -70,6 +70,7 @@ type shape struct {
 type constraint struct {
 	value cue.Value
 	want  string
+	seen  map[[2]string]bool // verdicts on the first values, which companies repeat
 }
 
 // evaluation serialises the use of definitions: CUE values are evaluated
@@ -92,7 +93,7 @@ func shapeOf(v cue.Value) *shape {
 	s := &shape{kinds: v.IncompleteKind()}
 	if attribute := v.Attribute("want"); attribute.Err() == nil {
 		want, _ := attribute.String(0)
-		s.constraint = &constraint{v, want}
+		s.constraint = &constraint{v, want, map[[2]string]bool{}}
 		return s
 	}
 	if operator, arms := v.Expr(); operator == cue.OrOp {
@@ -147,5 +148,13 @@ func (c *constraint) allows(n *node) bool {
 	}
 	evaluation.Lock()
 	defer evaluation.Unlock()
-	return c.value.Unify(c.value.Context().BuildExpr(n.literal())).Validate(cue.Concrete(true)) == nil
+	key := [2]string{n.kind.String(), n.value}
+	allowed, seen := c.seen[key]
+	if !seen {
+		allowed = c.value.FillPath(cue.Path{}, n.literal()).Validate(cue.Concrete(true)) == nil
+		if len(c.seen) < 1000 && len(n.value) <= maxNameLength {
+			c.seen[key] = allowed
+		}
+	}
+	return allowed
 }

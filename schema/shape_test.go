@@ -61,7 +61,7 @@ func (in inventor) value(s *shape) any {
 
 func meets(definition cue.Value, document []byte) bool {
 	syntax, err := cuejson.Extract("document", document)
-	return err == nil && definition.Unify(definition.Context().BuildExpr(syntax)).Validate(cue.Concrete(true)) == nil
+	return err == nil && definition.Unify(cuecontext.New().BuildExpr(syntax)).Validate(cue.Concrete(true)) == nil
 }
 
 // editorSchema reads the exported JSON Schema back, with CUE's validator of those.

@@ -173,6 +173,10 @@ func (v validator) checkFields(n *node, s *shape, name string) bool {
 
 // unknownKey reports a key, and returns the one that it was meant to be, if any.
 func (v validator) unknownKey(n *node, s *shape) string {
+	if !v.lenient && v.hopeless() { // no one will see a guess
+		v.Errorf(n.keyAt, "unknown key %.100q", n.key)
+		return ""
+	}
 	meant, near := nearMiss(n.key, maps.Keys(s.fields))
 	_, restricts := nearMiss(n.key, slices.Values([]string{"law", "ceiling", "reserved_to"}))
 	switch {

@@ -35,7 +35,8 @@ func evaluate(req request, progress func()) (rep reply) {
 	if rep.Faults, rep.Mentions = checkSpelling(files); len(rep.Faults) > 0 {
 		return rep
 	}
-	employee, err := compile(files)
+	context := cuecontext.New()
+	employee, err := compile(context, files)
 	if err != nil {
 		return fail(err)
 	}
@@ -44,20 +45,20 @@ func evaluate(req request, progress func()) (rep reply) {
 		if err != nil {
 			return fail(err)
 		}
-		view := employee.Context().BuildExpr(syntax)
+		view := context.BuildExpr(syntax)
 		result := employee.Unify(view)
 		found := violations(result, view, whole)
 		if len(found) == 0 {
 			found = inventions(result, view, nil)
 		}
-		rep.Violations = append(rep.Violations, found)
+		rep.Violations = append(rep.Violations, oneForEachConstraint(found))
 		progress()
 	}
 	return rep
 }
 
 // compile returns #Employee.
-func compile(files []*ast.File) (cue.Value, error) {
+func compile(context *cue.Context, files []*ast.File) (cue.Value, error) {
 	// With no loader, an instance can import nothing but the standard library.
 	instance := build.NewContext().NewInstance("", nil)
 	for _, file := range files {
@@ -65,7 +66,7 @@ func compile(files []*ast.File) (cue.Value, error) {
 			return cue.Value{}, err
 		}
 	}
-	policy := cuecontext.New().BuildInstance(instance)
+	policy := context.BuildInstance(instance)
 	if err := policy.Validate(); err != nil {
 		return cue.Value{}, err
 	}
@@ -125,6 +126,22 @@ func violations(result, view cue.Value, whole schema.Pos) (found []finding) {
 		}
 	}
 	return found
+}
+
+// oneForEachConstraint keeps a pattern that fails on a whole capability to one line.
+func oneForEachConstraint(found []finding) (kept []finding) {
+	count := map[schema.Pos]int{}
+	for _, f := range found {
+		if count[f.At]++; count[f.At] == 1 {
+			kept = append(kept, f)
+		}
+	}
+	for i, f := range kept {
+		if count[f.At] > 1 {
+			kept[i].Message += fmt.Sprintf(" (and %d more like it)", count[f.At]-1)
+		}
+	}
+	return kept
 }
 
 // enclosing finds the finding at path, or at the nearest path above it.
@@ -213,10 +230,10 @@ func explain(e errors.Error) string {
 	return message
 }
 
-// placeOf picks the last of an error's places in the policy, which is the
-// constraint itself rather than what led to it.
+// placeOf picks the first of an error's places in the policy. CUE gives the
+// values at odds before the conditions and references that led to them.
 func placeOf(e errors.Error, otherwise schema.Pos) schema.Pos {
-	for _, pos := range slices.Backward(errors.Positions(e)) {
+	for _, pos := range append(slices.Clip(e.InputPositions()), e.Position()) {
 		if strings.HasSuffix(pos.Filename(), ".cue") {
 			return position(pos)
 		}

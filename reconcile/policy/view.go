@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/charter-controller/charter/reconcile/grant"
 	"github.com/charter-controller/charter/schema"
@@ -21,6 +22,8 @@ type viewer struct {
 	named   map[string]bool
 	// Operations that the policy names are in every view, also outside the job.
 	operations []string
+	// Without a pattern, a loop or a call, a policy can reach no others.
+	wholeJob bool
 }
 
 var (
@@ -31,6 +34,7 @@ var (
 func newViewer(company *schema.Company, grants *grant.Table) *viewer {
 	v := &viewer{company: company, grants: grants, named: map[string]bool{}}
 	for _, file := range company.Policies {
+		v.wholeJob = v.wholeJob || strings.ContainsAny(file.Text, "[(") || strings.Contains(file.Text, "for")
 		for _, word := range fieldName.FindAllString(file.Text, -1) {
 			v.named[word] = true
 		}
@@ -61,10 +65,12 @@ func (v *viewer) view(e *schema.Employee) json.RawMessage {
 		}
 		workflows[w.Name] = v.only(workflow)
 	}
-	if v.named["operations"] {
-		for _, name := range append(v.grants.Job(e.Slug), v.operations...) {
-			operations[name] = v.operation(v.grants.Grant(e.Slug, name))
-		}
+	names := v.operations
+	if v.named["operations"] && v.wholeJob {
+		names = append(v.grants.Job(e.Slug), names...)
+	}
+	for _, name := range names {
+		operations[name] = v.operation(v.grants.Grant(e.Slug, name))
 	}
 	view := fields{
 		"slug": e.Slug, "name": e.Name, "department": e.Department, "enabled": e.Enabled, "mode": e.Mode,

@@ -99,11 +99,5 @@ func (r *Revision) changedSince(previous *Revision, sameCheck bool) []*schema.Em
 	if !sameCheck {
 		return r.Company.Employees
 	}
-	var changed []*schema.Employee
-	for _, e := range r.Company.Employees {
-		if previous.Company.Employee(e.Slug) != e {
-			changed = append(changed, e)
-		}
-	}
-	return changed
+	return r.Company.ChangedSince(previous.Company)
 }

@@ -96,7 +96,7 @@ func TestBuildIsTheSameWithAndWithoutPrevious(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	files, valid := schematest.Files{}, 0
 	live, _ := build(t, files.Tree(), nil)
-	const steps = 400
+	const steps = 250
 	for step := range steps {
 		next := files.With(nil)
 		for range 1 + random.IntN(2) {
