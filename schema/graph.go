@@ -136,7 +136,7 @@ func (g *graphReader) readEdges(edges []*node) {
 		if step := g.steps[edge.From]; step != nil && step.labels() != nil {
 			var ok bool
 			if edge.Label, ok = nearest(n.get("label").text(), slices.Values(step.labels()), 0); !ok {
-				g.Errorf(n.at, "an edge from the %s %q needs the label %s", step.Type, step.ID, listOf(quoted(step.labels()), "or"))
+				g.Errorf(n.at, "an edge from the %s %q needs the label %s", step.Type, step.ID, ListOf(quoted(step.labels()), "or"))
 			}
 		}
 		g.out[edge.From] = append(g.out[edge.From], edge)

@@ -57,7 +57,7 @@ func (r *reader) open(folder entry, names ...string) contents {
 	}
 	found, rest := r.sort(r.list(folder), unlessForCodingTools, names...)
 	for _, e := range rest {
-		r.unread(e, "it reads "+listOf(names, "and")+" here")
+		r.unread(e, "it reads "+ListOf(names, "and")+" here")
 	}
 	return found
 }

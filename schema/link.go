@@ -165,7 +165,7 @@ func (n *namer) resolve(name Ref) (Ref, bool) {
 	case 1:
 		return Ref{slugs[0], name.At}, true
 	default:
-		n.found.Errorf(name.At, "%q could be %s; use the folder's name", name.Name, listOf(slugs, "or"))
+		n.found.Errorf(name.At, "%q could be %s; use the folder's name", name.Name, ListOf(slugs, "or"))
 		return name, false
 	}
 }

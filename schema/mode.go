@@ -22,7 +22,7 @@ var modeNames = []string{"", "plan", "ask", "automatic", "full_access"}
 func ParseMode(text string) (Mode, error) {
 	name, ok := nearest(text, slices.Values(modeNames), 0)
 	if !ok {
-		return 0, fmt.Errorf("the mode must be %s, not %q", listOf(modeNames[1:], "or"), text)
+		return 0, fmt.Errorf("the mode must be %s, not %q", ListOf(modeNames[1:], "or"), text)
 	}
 	return Mode(slices.Index(modeNames, name)), nil
 }

@@ -235,5 +235,5 @@ func fewOf(names []string, most int) string {
 	if len(names) > most {
 		names = append(names[:most-1:most-1], fmt.Sprintf("%d more", len(names)-most+1))
 	}
-	return listOf(names, "and")
+	return ListOf(names, "and")
 }

@@ -125,7 +125,7 @@ func (v validator) choose(n *node, s *shape, name string) *shape {
 		}
 		telling = append(telling, own...)
 	}
-	v.Errorf(n.place(), "%s needs %s", name, listOf(quoted(slices.Compact(telling)), "or"))
+	v.Errorf(n.place(), "%s needs %s", name, ListOf(quoted(slices.Compact(telling)), "or"))
 	return nil
 }
 
@@ -187,7 +187,7 @@ func (v validator) unknownKey(n *node, s *shape) string {
 	case !v.lenient:
 		hint := DidYouMean(n.key, maps.Keys(s.fields))
 		if hint == "" {
-			hint = "; the keys here are " + listOf(slices.Sorted(maps.Keys(s.fields)), "and")
+			hint = "; the keys here are " + ListOf(slices.Sorted(maps.Keys(s.fields)), "and")
 		}
 		v.Errorf(n.keyAt, "unknown key %.100q%s", n.key, hint)
 	case !strings.HasPrefix(n.key, "_"): // how JSON files carry comments
@@ -265,7 +265,7 @@ func (s *shape) describe() string {
 	case s.constraint != nil:
 		return s.constraint.want
 	case s.words != nil:
-		return listOf(s.words, "or")
+		return ListOf(s.words, "or")
 	case s.alternatives != nil:
 		var arms []string
 		for _, arm := range s.alternatives {
@@ -296,8 +296,8 @@ func quoted(names []string) []string {
 	return out
 }
 
-// listOf joins items as a sentence does: "a, b and c".
-func listOf(items []string, conjunction string) string {
+// ListOf joins items as a sentence does: "a, b and c".
+func ListOf(items []string, conjunction string) string {
 	if len(items) < 2 {
 		return strings.Join(items, "")
 	}
