@@ -139,7 +139,12 @@ func (r *reader) decoded(file entry) (string, error) {
 		return "", err
 	}
 	r.spend(cost{bytes: int64(len(data))})
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return PlainText(data)
+}
+
+// PlainText is the text of a file as every part of Charter reads it.
+func PlainText(data []byte) (string, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"), err
 }
 

@@ -106,8 +106,8 @@ func (g *Gate) Answer(tx *store.Tx, item *inbox.Item, answer inbox.Answer, perso
 }
 
 // Entries returns the journal of one run, in order.
-func Entries(ctx context.Context, from store.Reader, employee, runID string) ([]Entry, error) {
-	return store.All(ctx, from, (*Entry).columns, `SELECT `+entryColumns+` FROM journal WHERE employee = $1 AND run_id = $2 ORDER BY seq`, employee, runID)
+func Entries(ctx context.Context, from store.Reader, runID string) ([]Entry, error) {
+	return store.All(ctx, from, (*Entry).columns, `SELECT `+entryColumns+` FROM journal WHERE run_id = $1 ORDER BY seq`, runID)
 }
 
 // maxExcerpt is how much of a result the journal keeps. The run has it whole.

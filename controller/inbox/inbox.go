@@ -37,23 +37,23 @@ const (
 
 // Item is one thing that waits, or waited, for a person.
 type Item struct {
-	ID        string          `json:"id"`
-	Kind      Kind            `json:"kind"`
-	Employee  string          `json:"employee"`
-	Operation string          `json:"operation"`
-	Args      json.RawMessage `json:"args"`
-	Via       string          `json:"via,omitempty"` // the connection that would perform it
-	Summary   string          `json:"summary"`
-	Reason    string          `json:"reason"`
-	At        string          `json:"at,omitempty"` // the line that made it ask
-	OwnerOnly bool            `json:"owner_only"`
-	Run       string          `json:"run,omitempty"`
-	Step      string          `json:"step,omitempty"`
-	CreatedAt store.Time      `json:"created_at"`
+	ID        string
+	Kind      Kind
+	Employee  string
+	Operation string
+	Args      json.RawMessage
+	Via       string // the connection that would perform it
+	Summary   string
+	Reason    string
+	At        string // the line that made it ask
+	OwnerOnly bool
+	Run       string
+	Step      string
+	CreatedAt store.Time
 
-	Answer     Answer `json:"answer,omitempty"`
-	AnsweredBy string `json:"answered_by,omitempty"`
-	Note       string `json:"note,omitempty"`
+	Answer     Answer
+	AnsweredBy string
+	Note       string
 }
 
 const itemColumns = `id, kind, employee, operation, args, via, summary, reason, place, owner_only, run_id, step_key, created_at, answer, answered_by, note`
@@ -113,10 +113,12 @@ type Backlog struct {
 	Oldest store.Time
 }
 
-// Backlogs leaves out the kinds of which nothing waits.
+// Backlogs has an entry for each kind, even if none of it waits.
 func Backlogs(ctx context.Context, from store.Reader) ([]Backlog, error) {
 	return store.All(ctx, from, func(b *Backlog) []any { return []any{&b.Kind, &b.Items, &b.Oldest} },
-		`SELECT kind, count(*), min(created_at) FROM inbox WHERE answer = '' GROUP BY kind`)
+		`WITH kinds (kind) AS (VALUES ($1), ($2), ($3))
+		SELECT kinds.kind, count(seq), min(created_at) FROM kinds LEFT JOIN inbox ON inbox.kind = kinds.kind AND answer = '' GROUP BY kinds.kind`,
+		KindAsk, KindUnknown, KindNotice)
 }
 
 // Reply records the one answer to an item, and wakes the run that waits for it.

@@ -120,16 +120,12 @@ func List(ctx context.Context, from store.Reader, f Filter) ([]Run, error) {
 	return store.All(ctx, from, (*Run).columns, fmt.Sprintf(`SELECT %s FROM runs%s ORDER BY seq DESC LIMIT %d`, runColumns, &where, f.Limit), where.Args...)
 }
 
-// Count is how many runs are in one state.
-type Count struct {
-	State State
-	Runs  int
-}
-
 // CountOpen counts the runs that haven't ended.
-func CountOpen(ctx context.Context, from store.Reader) ([]Count, error) {
-	return store.All(ctx, from, func(c *Count) []any { return []any{&c.State, &c.Runs} },
-		`SELECT state, count(*) FROM runs WHERE ended_at IS NULL GROUP BY state`)
+func CountOpen(ctx context.Context, from store.Reader) (map[State]int, error) {
+	var queued, running, waiting int
+	err := from.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'running'),
+		count(*) FILTER (WHERE state = 'waiting') FROM runs INDEXED BY runs_open WHERE ended_at IS NULL`).Scan(&queued, &running, &waiting)
+	return map[State]int{Queued: queued, Running: running, Waiting: waiting}, err
 }
 
 // CountIn counts a workflow's runs in a state that isn't final, up to most.

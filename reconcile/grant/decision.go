@@ -2,6 +2,7 @@ package grant
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/charter-controller/charter/schema"
 	"github.com/charter-controller/charter/schema/op"
@@ -19,6 +20,20 @@ const (
 
 // String gives allow, ask or deny. Whose ask it is is a separate matter.
 func (v Verdict) String() string { return [...]string{"deny", "ask", "ask", "allow"}[v] }
+
+// storedVerdicts are the names that sign-offs use, which do tell the two asks apart.
+var storedVerdicts = []string{"deny", "ask_owner", "ask", "allow"}
+
+func (v Verdict) MarshalText() ([]byte, error) { return []byte(storedVerdicts[v]), nil }
+
+func (v *Verdict) UnmarshalText(text []byte) error {
+	i := slices.Index(storedVerdicts, string(text))
+	if i < 0 {
+		return fmt.Errorf("unknown verdict %q", text)
+	}
+	*v = Verdict(i)
+	return nil
+}
 
 // Rule is the row of the decision table that gave a verdict.
 type Rule uint8

@@ -82,11 +82,12 @@ func (t *Table) Job(employee string) []string {
 
 // Authority is the part of a Grant that can be compared and signed.
 type Authority struct {
-	Within, Past Verdict
-	Limits       *schema.Limits
+	Within Verdict        `json:"within"`
+	Past   Verdict        `json:"past"`
+	Limits *schema.Limits `json:"limits,omitempty"`
 	// Standing is true of a change that a control allows, since that holds
 	// even in a run whose mode was tightened.
-	Standing bool
+	Standing bool `json:"standing,omitempty"`
 }
 
 // Authority drops the reasons.

@@ -5,7 +5,15 @@ CREATE TABLE revisions (
     seq         INTEGER PRIMARY KEY,
     commit_hash TEXT NOT NULL,
     live_at     INTEGER NOT NULL,
-    cause       TEXT NOT NULL
+    cause       TEXT NOT NULL,
+    held        TEXT NOT NULL DEFAULT '' -- the valid tip that waits behind it
+);
+CREATE INDEX revisions_by_commit ON revisions (commit_hash);
+
+-- Kept apart from git, so that no rewriting of history makes one new again.
+CREATE TABLE spent_signoffs (
+    id         TEXT PRIMARY KEY,
+    expires_at INTEGER NOT NULL
 );
 
 CREATE TABLE tokens (
@@ -129,7 +137,7 @@ CREATE TABLE journal (
     person       TEXT NOT NULL,
     hash         TEXT NOT NULL
 );
-CREATE INDEX journal_by_employee ON journal (employee, seq);
+CREATE INDEX journal_by_run ON journal (run_id);
 
 -- What ran unattended, by the company's day.
 CREATE TABLE usage (
@@ -144,6 +152,26 @@ CREATE TABLE pauses (
     employee  TEXT PRIMARY KEY, -- * for everyone
     person    TEXT NOT NULL,
     paused_at INTEGER NOT NULL
+);
+
+-- The id of the last line that each watch stored. It counts only for the same stream.
+CREATE TABLE watch_positions (
+    employee TEXT NOT NULL,
+    workflow TEXT NOT NULL,
+    stream   TEXT NOT NULL,
+    position TEXT NOT NULL,
+    PRIMARY KEY (employee, workflow)
+);
+
+-- The files that have fired a folder trigger, as they were then.
+CREATE TABLE folder_files (
+    employee    TEXT NOT NULL,
+    workflow    TEXT NOT NULL,
+    folder      TEXT NOT NULL,
+    name        TEXT NOT NULL,
+    size        INTEGER NOT NULL,
+    modified_ns INTEGER NOT NULL,
+    PRIMARY KEY (employee, workflow, folder, name)
 );
 
 -- How far each clock has fired.

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/charter-controller/charter/reconcile/revision"
+	"github.com/charter-controller/charter/reconcile/source"
+	"github.com/charter-controller/charter/schema"
+)
+
+// companyRoot finds the folder with charter.yaml: this one, or one above it in the same repository.
+func companyRoot() (string, error) {
+	start, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for dir := start; ; dir = filepath.Dir(dir) {
+		entries, _ := os.ReadDir(dir) // a folder that can't be listed is passed over
+		has := func(match func(name string) bool) bool {
+			return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return match(strings.ToLower(e.Name())) })
+		}
+		// A near name counts, so that the loader can say what is wrong with it.
+		if has(func(name string) bool { return strings.HasPrefix(name, "charter.y") || name == ".git" }) {
+			return dir, nil
+		} else if dir == filepath.Dir(dir) {
+			return "", fmt.Errorf("there is no charter.yaml in %s or above it; `charter init DIR` makes a company", start)
+		}
+	}
+}
+
+// buildWorkTree is `charter check`, for every offline command.
+func buildWorkTree(ctx context.Context, previous *revision.Revision) (*revision.Revision, error) {
+	root, err := companyRoot()
+	if err != nil {
+		return nil, err
+	}
+	debug.SetGCPercent(400) // the process is short, and keeps most of what it makes
+	tree, err := source.Snapshot(os.DirFS(root))
+	if err != nil {
+		return nil, err
+	}
+	return revision.Build(ctx, tree, previous)
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	return a.reports(command("check", "Check the work tree: schemas, references, policy and tests", 0, 0, a.check), "github", "gitlab")
+}
+
+func (a *app) check(ctx context.Context, _ []string) error {
+	found := schema.Diagnostics{}
+	var invalid *revision.Invalid
+	built, err := buildWorkTree(ctx, nil)
+	if errors.As(err, &invalid) {
+		found = invalid.Diagnostics
+	} else if err != nil {
+		return err
+	} else {
+		found = append(found, built.Warnings...)
+	}
+	result := struct {
+		Diagnostics schema.Diagnostics `json:"diagnostics"`
+	}{found}
+	if a.format == "gitlab" {
+		err = writeJSON(a.out, codeQuality(found))
+	} else {
+		err = report(a, result, func() { a.printCheck(built, found) })
+	}
+	if err == nil && invalid != nil {
+		return exit(exitFailed)
+	}
+	return err
+}
+
+func (a *app) printCheck(built *revision.Revision, found schema.Diagnostics) {
+	if a.format == "github" {
+		for _, d := range found {
+			fmt.Fprintln(a.out, annotation(d))
+		}
+	} else {
+		printDiagnostics(a.out, found)
+	}
+	errs := len(found.Errors())
+	if warnings := plural(len(found)-errs, "warning"); built == nil {
+		a.printf("Invalid: %s, %s.\n", plural(errs, "error"), warnings)
+	} else {
+		a.printf("Valid: %s, %s.\n", plural(len(built.Company.Employees), "employee"), warnings)
+	}
+}
+
+// annotation is a workflow command of GitHub Actions, which Gitea Actions reads too.
+func annotation(d schema.Diagnostic) string {
+	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	file := strings.NewReplacer(":", "%3A", ",", "%2C").Replace(data.Replace(d.File))
+	return fmt.Sprintf("::%s file=%s,line=%d,col=%d::%s", d.Severity, file, max(d.Line, 1), max(d.Column, 1), data.Replace(d.Message))
+}
+
+// finding is one entry of GitLab's code quality report.
+type finding struct {
+	Description string `json:"description"`
+	CheckName   string `json:"check_name"`
+	Fingerprint string `json:"fingerprint"`
+	Severity    string `json:"severity"`
+	Location    struct {
+		Path  string `json:"path"`
+		Lines struct {
+			Begin int `json:"begin"`
+		} `json:"lines"`
+	} `json:"location"`
+}
+
+func codeQuality(found schema.Diagnostics) []finding {
+	findings := make([]finding, len(found))
+	for i, d := range found {
+		f := finding{Description: d.Message, CheckName: "charter", Fingerprint: schema.DigestOf(d.String()).String(), Severity: "minor"}
+		if d.Severity == schema.SeverityError {
+			f.Severity = "blocker"
+		}
+		f.Location.Path, f.Location.Lines.Begin = d.File, max(d.Line, 1)
+		findings[i] = f
+	}
+	return findings
+}

@@ -1,0 +1,210 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/charter-controller/charter/controller/api"
+	"github.com/charter-controller/charter/controller/client"
+	"github.com/charter-controller/charter/schema"
+)
+
+// loginFile is the saved login, or for a company's folder, the one that dev or demo made for it.
+func loginFile(folder string) (string, error) {
+	dir, err := configDir()
+	if folder != "" {
+		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+			folder = resolved
+		}
+		return filepath.Join(dir, "folders", schema.DigestOf(folder).String()+".json"), err
+	}
+	return filepath.Join(dir, "login.json"), err
+}
+
+func saveFolderLogin(folder string, login *client.Client) error {
+	path, err := loginFile(folder)
+	if err != nil {
+		return err
+	}
+	encoded, _ := json.Marshal(login) // strings always encode
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, encoded, 0o600)
+}
+
+func forgetFolderLogin(folder string) {
+	if path, err := loginFile(folder); err == nil {
+		_ = os.Remove(path) // it may never have been saved
+	}
+}
+
+// savedLogin never sends a saved token to an address other than the one that it came from.
+func savedLogin() (*client.Client, error) {
+	given := &client.Client{URL: strings.TrimSuffix(os.Getenv("CHARTER_URL"), "/"), Token: os.Getenv("CHARTER_TOKEN")}
+	if given.URL != "" && given.Token != "" {
+		return given, nil
+	}
+	root, _ := companyRoot() // outside a company there is only the user's own login
+	for _, folder := range []string{root, ""} {
+		path, _ := loginFile(folder)
+		content, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		saved := &client.Client{}
+		if err := cmp.Or(err, json.Unmarshal(content, saved)); err != nil {
+			return nil, fmt.Errorf("the saved login %s can't be read: %w", path, err)
+		}
+		if given.URL == "" || given.URL == saved.URL {
+			saved.Token = cmp.Or(given.Token, saved.Token)
+			return saved, nil
+		}
+	}
+	return nil, errors.New("not logged in; run `charter login URL`, or set CHARTER_URL and CHARTER_TOKEN")
+}
+
+// online makes a command that needs a controller.
+func online(use, short string, least, most int, run func(context.Context, *client.Client, []string) error) *cobra.Command {
+	return command(use, short, least, most, func(ctx context.Context, args []string) error {
+		controller, err := savedLogin()
+		if err != nil {
+			return err
+		}
+		return run(ctx, controller, args)
+	})
+}
+
+func (a *app) loginCommand() *cobra.Command {
+	var keyFile string
+	cmd := command("login URL", "Prove your SSH key to a controller, and let git push to it", 1, 1, func(ctx context.Context, args []string) error {
+		address, err := url.Parse(strings.TrimSuffix(strings.TrimSuffix(args[0], "/"), api.GitPath))
+		if err != nil || address.Host == "" || address.User != nil || address.Scheme != "http" && address.Scheme != "https" {
+			return usagef("the URL must be like http://127.0.0.1:7420 or https://charter.example.com")
+		} else if address.Scheme == "http" && !isLoopback(address.Hostname()) {
+			fmt.Fprintln(a.err, "warning: over plain http, anyone on the way can read your token")
+		}
+		return a.login(ctx, &client.Client{URL: address.String()}, keyFile)
+	})
+	addKeyFlag(cmd, &keyFile)
+	return cmd
+}
+
+func (a *app) login(ctx context.Context, controller *client.Client, keyFile string) error {
+	token, err := prove(ctx, controller, keyFile)
+	if err != nil {
+		return err
+	}
+	if err := saveFolderLogin("", controller); err != nil {
+		return err
+	}
+	head, err := controller.Head(ctx)
+	if err != nil {
+		return err
+	}
+	a.printf("Logged in to %s as %s (%s).\n", head.Company, token.Person, token.Role)
+	if head.Source != client.SourceHosted {
+		return nil
+	}
+	dir, _ := configDir() // it has just been written to
+	repository := controller.URL + api.GitPath
+	if err := letGitPush(ctx, ".", "--global", filepath.Join(dir, "git-credentials"), controller); err != nil {
+		return fmt.Errorf("git can't be given the token; use what `charter token` prints as its password: %w", err)
+	}
+	if root, err := companyRoot(); err == nil && mentions(root, head.CompanyID) && track(ctx, root, head.Branch, repository) {
+		a.printf("git push and git pull here now go to %s\n", repository)
+	} else {
+		a.printf("git can now clone and push %s\n", repository)
+	}
+	return nil
+}
+
+// prove tries each of the user's keys, until the controller knows one.
+func prove(ctx context.Context, controller *client.Client, keyFile string) (client.Token, error) {
+	keys, err := findKeys(keyFile)
+	if err != nil {
+		return client.Token{}, err
+	}
+	var refusals []error
+	for _, k := range keys {
+		signer, err := k.open()
+		if err == nil {
+			var token client.Token
+			var problem *client.Problem
+			if token, err = controller.Login(ctx, signer); !errors.As(err, &problem) || problem.Status != http.StatusUnauthorized {
+				return token, err
+			}
+		}
+		refusals = append(refusals, fmt.Errorf("%s: %w", k.name, err))
+	}
+	return client.Token{}, cmp.Or(errors.Join(refusals...), errors.New("you have no SSH key; name one with --key"))
+}
+
+// letGitPush has git take the token for this one repository from a private file, and from nowhere else.
+func letGitPush(ctx context.Context, dir, scope, file string, controller *client.Client) error {
+	setting := "credential." + controller.URL + api.GitPath + ".helper"
+	if _, err := git(ctx, dir, "config", scope, "--replace-all", setting, ""); err != nil {
+		return err
+	}
+	if _, err := git(ctx, dir, "config", scope, "--add", setting, "store --file="+shellQuote(file)); err != nil {
+		return err
+	}
+	store := exec.CommandContext(ctx, "git", "credential-store", "--file="+file, "store")
+	store.Stdin = strings.NewReader(fmt.Sprintf("url=%s\nusername=charter\npassword=%s\n", controller.URL, controller.Token))
+	return store.Run()
+}
+
+func shellQuote(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool {
+		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-=:", r)
+	}) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// track points a branch that has no upstream at the hosted repository. It adds
+// no remote, so the names are still the user's to choose.
+func track(ctx context.Context, dir, branch, repository string) bool {
+	if remotes, err := git(ctx, dir, "remote"); err != nil || remotes != "" {
+		return false
+	}
+	_, errRemote := git(ctx, dir, "config", "branch."+branch+".remote", repository)
+	_, errMerge := git(ctx, dir, "config", "branch."+branch+".merge", "refs/heads/"+branch)
+	return errRemote == nil && errMerge == nil
+}
+
+func (a *app) logoutCommand() *cobra.Command {
+	return online("logout", "End your token", 0, 0, func(ctx context.Context, controller *client.Client, _ []string) error {
+		if err := controller.Logout(ctx); err != nil {
+			return err
+		}
+		a.printf("Logged out of %s.\n", controller.URL)
+		return nil
+	})
+}
+
+func (a *app) tokenCommand() *cobra.Command {
+	var request client.TokenRequest
+	cmd := online("token", "Print a new token: your own, or one for a webhook", 0, 0, func(ctx context.Context, controller *client.Client, _ []string) error {
+		token, err := controller.NewToken(ctx, request)
+		if err != nil {
+			return err
+		}
+		return report(a, token, func() { a.printf("%s\n", token.Token) })
+	})
+	cmd.Flags().StringVar(&request.Hook, "hook", "", "make it good only for the webhook of `EMPLOYEE/WORKFLOW`")
+	return a.reports(cmd)
+}

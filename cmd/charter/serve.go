@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/charter-controller/charter/controller"
+	"github.com/charter-controller/charter/controller/api"
+	"github.com/charter-controller/charter/controller/client"
+	"github.com/charter-controller/charter/reconcile/source"
+	"github.com/charter-controller/charter/schema"
+)
+
+// serving is the flags that serve, dev and demo share.
+type serving struct {
+	controller.Options
+	logFormat, logLevel string
+	grace               time.Duration
+}
+
+func (s *serving) addFlags(cmd *cobra.Command, listen, stage, level string) {
+	s.Branch, s.Poll = "main", 30*time.Second
+	flags := cmd.Flags()
+	flags.StringVar(&s.Listen, "listen", listen, "the `ADDRESS` to serve on")
+	flags.StringVar(&s.Stage, "stage", stage, "use only the connections of this `STAGE`")
+	flags.DurationVar(&s.Retention, "retention", 30*24*time.Hour, "how long a run is kept after it ends")
+	flags.DurationVar(&s.grace, "grace", 20*time.Second, "how long calls in flight may take to finish on SIGTERM")
+	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
+	flags.StringVar(&s.logLevel, "log-level", level, "debug, info, warn or error")
+}
+
+// run starts a controller, calls started, and stops the controller when ctx ends.
+func (s *serving) run(ctx context.Context, a *app, started func(*controller.Controller) error) error {
+	var level slog.Level
+	if level.UnmarshalText([]byte(s.logLevel)) != nil {
+		return usagef("--log-level must be debug, info, warn or error, not %q", s.logLevel)
+	} else if s.Poll <= 0 || s.Retention <= 0 {
+		return usagef("--poll and --retention must be more than zero")
+	}
+	switch options := (&slog.HandlerOptions{Level: level}); s.logFormat {
+	case "text":
+		s.Log = slog.New(slog.NewTextHandler(a.err, options))
+	case "json":
+		s.Log = slog.New(slog.NewJSONHandler(a.err, options))
+	default:
+		return usagef("--log-format must be text or json, not %q", s.logFormat)
+	}
+	c, err := controller.Start(ctx, s.Options)
+	if err != nil {
+		return err
+	}
+	if err = started(c); err == nil {
+		<-ctx.Done()
+	}
+	s.Log.Info("stopping")
+	grace, cancel := context.WithTimeout(context.Background(), s.grace)
+	defer cancel()
+	return errors.Join(err, c.Stop(grace))
+}
+
+var fullCommit = regexp.MustCompile(`^[0-9a-f]{40}$`)
+
+func (a *app) serveCommand() *cobra.Command {
+	var s serving
+	var remote source.Remote
+	cmd := command("serve (--host DIR | --follow URL)", "Run the controller", 0, 0, func(ctx context.Context, _ []string) error {
+		if s.Trust = strings.ToLower(s.Trust); s.Trust != "" && !fullCommit.MatchString(s.Trust) {
+			return usagef("--trust takes a commit's whole hash, as `git rev-parse HEAD` prints it")
+		}
+		if remote.URL != "" {
+			remote.Branch, remote.Password, s.Follow = s.Branch, os.Getenv("CHARTER_GIT_TOKEN"), &remote
+		}
+		if s.State == "" {
+			var err error
+			if s.State, err = stateHome("controller"); err != nil {
+				return err
+			}
+		}
+		return s.run(ctx, a, func(c *controller.Controller) error {
+			if s.Host != "" {
+				s.Log.Info("hosting; to push, run charter login", "repository", c.URL()+api.GitPath)
+				if live := c.Head(); hasCompany(s.Host) && !mentions(s.Host, live.CompanyID) {
+					return fmt.Errorf("the state in %s is that of another company, %s; give this one its own with --state", s.State, live.Company)
+				}
+			}
+			return nil
+		})
+	})
+	s.addFlags(cmd, "127.0.0.1:7420", schema.StageProduction, "info")
+	flags := cmd.Flags()
+	flags.StringVar(&s.Host, "host", "", "host the repository at /company.git, seeded from `DIR` on the first start")
+	flags.StringVar(&remote.URL, "follow", "", "follow the repository at `URL`; over HTTPS, CHARTER_GIT_TOKEN is the password")
+	flags.StringVar(&s.State, "state", "", "the `DIR` for the database, the repository and workspaces (default ~/.local/state/charter/controller)")
+	flags.StringVar(&s.Trust, "trust", "", "make `COMMIT` live on your word alone, unless it was live before")
+	flags.StringVar(&s.Branch, "branch", s.Branch, "the branch that is live")
+	flags.DurationVar(&s.Poll, "poll", s.Poll, "how often to fetch a followed repository")
+	flags.StringVar(&s.HooksListen, "hooks-listen", "", "serve /hooks only on this other `ADDRESS`")
+	flags.StringVar(&remote.Username, "git-user", "charter", "the user name for HTTPS")
+	flags.StringVar(&remote.CAFile, "git-ca-file", "", "trust only the authorities in `FILE` for HTTPS")
+	flags.StringVar(&remote.SSHKeyFile, "ssh-key", "", "the key `FILE` for SSH (default: ssh's own)")
+	flags.StringVar(&remote.KnownHostsFile, "ssh-known-hosts", "", "the `FILE` of host keys for SSH (default: ssh's own)")
+	cmd.MarkFlagsOneRequired("host", "follow")
+	cmd.MarkFlagsMutuallyExclusive("host", "follow")
+	return cmd
+}
+
+func hasCompany(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "charter.yaml"))
+	return err == nil
+}
+
+func stateHome(name string) (string, error) {
+	if dir := os.Getenv("XDG_STATE_HOME"); dir != "" {
+		return filepath.Join(dir, "charter", name), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state", "charter", name), err
+}
+
+func (a *app) devCommand() *cobra.Command {
+	var s serving
+	cmd := command("dev", "Run the work tree, live on each save and with no sign-offs, on loopback only", 0, 0, func(ctx context.Context, _ []string) (err error) {
+		if host, _, _ := net.SplitHostPort(s.Listen); host != "" && !isLoopback(host) {
+			return usagef("dev takes changes unsigned, so it listens only on loopback, not on %s", host)
+		}
+		if s.WorkTree, err = companyRoot(); err != nil {
+			return err
+		}
+		own, err := stateHome("dev-" + schema.DigestOf(s.WorkTree).String()[:12])
+		if err != nil {
+			return err
+		}
+		if s.State, err = filepath.Abs(cmp.Or(s.State, own)); err != nil {
+			return err
+		} else if inside, _ := filepath.Rel(s.WorkTree, s.State); filepath.IsLocal(inside) {
+			return usagef("--state must be outside the work tree, or its keys could be committed")
+		}
+		s.Changes = a.out
+		defer forgetFolderLogin(s.WorkTree)
+		return s.run(ctx, a, func(c *controller.Controller) error {
+			if token, err := c.OwnerToken(ctx); err != nil {
+				fmt.Fprintln(a.err, "warning:", err)
+			} else if err := saveFolderLogin(s.WorkTree, &client.Client{URL: c.URL(), Token: token.Token}); err != nil {
+				return err
+			}
+			a.printf("Live at %s, in stage %s. Commands run in this folder now go to it.\nSave a file to change the company. Ctrl-C stops it.\n", c.URL(), s.Stage)
+			return nil
+		})
+	})
+	s.addFlags(cmd, "127.0.0.1:7421", "dev", "info")
+	cmd.Flags().StringVar(&s.State, "state", "", "the `DIR` for its state (default: one for this folder, under ~/.local/state/charter)")
+	return cmd
+}
+
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

@@ -1,0 +1,9 @@
+// Package template holds the company that `charter init` copies.
+package template
+
+import "embed"
+
+// Files is the company, with no id and no people.
+//
+//go:embed README.md charter.yaml company connections employees plugins tests
+var Files embed.FS

@@ -1,0 +1,184 @@
+// Package auth proves who is calling. A person proves an SSH key once and gets
+// a token. Only a token's hash is stored, and a token stands for nothing once
+// its key has left the live revision.
+//
+// It doesn't say what a caller may do; the service does that.
+package auth
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hiddeco/sshsig"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/schema"
+)
+
+// Kind is what a token is good for.
+type Kind string
+
+const (
+	KindPerson Kind = "person" // the API and git
+	KindHook   Kind = "hook"   // one workflow's webhook
+)
+
+const (
+	// Namespace keeps a login's signature from counting for anything else.
+	Namespace = "charter-login"
+
+	challengeLifetime = 2 * time.Minute
+	personLifetime    = 90 * 24 * time.Hour
+	hookLifetime      = 10 * 365 * 24 * time.Hour // a hook's sender can't log in again
+)
+
+// ErrUnauthenticated is for a token or a proof that doesn't hold.
+var ErrUnauthenticated = errors.New("not logged in")
+
+// Identity is who a token stands for, as the live revision has them now.
+type Identity struct {
+	Person  string
+	Role    schema.Role
+	Kind    Kind
+	Subject string // for a hook, employee/workflow
+	Expires time.Time
+
+	key  ssh.PublicKey
+	hash string
+}
+
+// Auth issues and checks tokens.
+type Auth struct {
+	db      *store.DB
+	current func() *reconcile.State
+	// A challenge carries its own proof of origin, so asking for one stores nothing.
+	challengeKey []byte
+
+	mu       sync.Mutex
+	answered map[string]time.Time
+}
+
+// New returns an Auth that takes people and keys from the live revision.
+func New(db *store.DB, current func() *reconcile.State) *Auth {
+	return &Auth{db: db, current: current, challengeKey: []byte(rand.Text()), answered: map[string]time.Time{}}
+}
+
+// Challenge returns text for a person to sign.
+func (a *Auth) Challenge() string {
+	return a.seal(fmt.Sprintf("%d.%s", time.Now().Add(challengeLifetime).Unix(), rand.Text()))
+}
+
+func (a *Auth) seal(text string) string {
+	mac := hmac.New(sha256.New, a.challengeKey)
+	mac.Write([]byte(text))
+	return text + "." + hex.EncodeToString(mac.Sum(nil))
+}
+
+// Prove checks a signed challenge, which is good once.
+func (a *Auth) Prove(challenge, armored string) (Identity, error) {
+	parts := strings.Split(challenge, ".")
+	seconds, _ := strconv.ParseInt(parts[0], 10, 64)
+	expires := time.Unix(seconds, 0)
+	if len(parts) != 3 || !hmac.Equal([]byte(a.seal(parts[0]+"."+parts[1])), []byte(challenge)) || time.Now().After(expires) {
+		return Identity{}, fmt.Errorf("%w: the challenge is not this controller's, or has expired", ErrUnauthenticated)
+	}
+	signature, err := sshsig.Unarmor([]byte(armored))
+	if err != nil || sshsig.Verify(strings.NewReader(challenge), signature, signature.PublicKey, signature.HashAlgorithm, Namespace) != nil {
+		return Identity{}, fmt.Errorf("%w: the signature doesn't hold", ErrUnauthenticated)
+	}
+	id, err := a.Holder(signature.PublicKey)
+	if err != nil {
+		return id, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	maps.DeleteFunc(a.answered, func(_ string, expires time.Time) bool { return time.Since(expires) > challengeLifetime })
+	if _, used := a.answered[challenge]; used {
+		return Identity{}, fmt.Errorf("%w: the challenge has been used", ErrUnauthenticated)
+	}
+	a.answered[challenge] = expires
+	return id, nil
+}
+
+// Holder returns the person whose key this is. Someone whom a held tip removes
+// or demotes is treated so at once, except an owner, whose removal takes a sign-off.
+func (a *Auth) Holder(key ssh.PublicKey) (Identity, error) {
+	state := a.current()
+	person := state.Live.Company.PersonWithKey(key)
+	if person != nil && person.Role != schema.RoleOwner && state.Held != nil {
+		if held := state.Held.Company.PersonWithKey(key); held == nil || held.Role < person.Role && held.Name == person.Name {
+			person = held
+		}
+	}
+	if person == nil {
+		return Identity{}, fmt.Errorf("%w: the key %s is no one's in charter.yaml", ErrUnauthenticated, ssh.FingerprintSHA256(key))
+	}
+	return Identity{Person: person.Name, Role: person.Role, Kind: KindPerson, Expires: time.Now().Add(personLifetime), key: key}, nil
+}
+
+// Issue makes a token for a person, which lasts no longer than the proof behind
+// it, or with a subject, for a hook.
+func (a *Auth) Issue(ctx context.Context, by Identity, hook string) (string, Identity, error) {
+	token, id := "charter_"+strings.ToLower(rand.Text()+rand.Text()), by
+	if hook != "" {
+		id.Kind, id.Subject, id.Expires = KindHook, hook, time.Now().Add(hookLifetime)
+	}
+	return token, id, a.db.Update(ctx, func(tx *store.Tx) error {
+		if _, err := tx.Exec(`DELETE FROM tokens WHERE expires_at < $1`, store.Now()); err != nil {
+			return err
+		}
+		_, err := tx.Exec(`INSERT INTO tokens (hash, kind, subject, person, public_key, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			hashOf(token), id.Kind, id.Subject, id.Person, string(ssh.MarshalAuthorizedKey(id.key)), store.Now(), store.Time{Time: id.Expires})
+		return err
+	})
+}
+
+// Check returns who a token of the given kind stands for.
+func (a *Auth) Check(ctx context.Context, token string, kind Kind) (Identity, error) {
+	type row struct {
+		subject, person, key string
+		expires              store.Time
+	}
+	rows, err := store.All(ctx, a.db, func(r *row) []any { return []any{&r.subject, &r.person, &r.key, &r.expires} },
+		`SELECT subject, person, public_key, expires_at FROM tokens WHERE hash = $1 AND kind = $2 AND expires_at > $3`, hashOf(token), kind, store.Now())
+	if err != nil {
+		return Identity{}, err
+	} else if len(rows) == 0 {
+		return Identity{}, fmt.Errorf("%w: the token is missing, unknown or expired; run charter login", ErrUnauthenticated)
+	}
+	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(rows[0].key))
+	if err != nil {
+		return Identity{}, err
+	}
+	id, err := a.Holder(key)
+	if err == nil && id.Person != rows[0].person {
+		return Identity{}, fmt.Errorf("%w: the token's key is now someone else's", ErrUnauthenticated)
+	}
+	id.Kind, id.Subject, id.Expires, id.hash = kind, rows[0].subject, rows[0].expires.Time, hashOf(token)
+	return id, err
+}
+
+// Revoke ends the token that an identity came from.
+func (a *Auth) Revoke(ctx context.Context, id Identity) error {
+	return a.db.Update(ctx, func(tx *store.Tx) error {
+		_, err := tx.Exec(`DELETE FROM tokens WHERE hash = $1`, id.hash)
+		return err
+	})
+}
+
+func hashOf(token string) string {
+	sum := sha256.Sum256([]byte(token))
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,109 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/charter-controller/charter/controller/api"
+)
+
+// server answers probes from the moment that it listens, and the rest once a revision is live.
+type server struct {
+	url         string
+	ready       atomic.Bool
+	inFlight    atomic.Int64
+	main, hooks *http.ServeMux
+}
+
+func (c *Controller) listen(context.Context) (err error) {
+	s := &server{main: http.NewServeMux()}
+	s.hooks, c.server = s.main, s
+	front := http.NewServeMux()
+	front.Handle("/", s.onceReady(s.main))
+	front.Handle("GET /metrics", c.metrics.Handler())
+	front.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	front.Handle("GET /readyz", s.onceReady(http.HandlerFunc(c.readiness)))
+	if s.url, err = c.listenOn(c.Listen, front); err != nil || c.HooksListen == "" {
+		return err
+	}
+	s.hooks = http.NewServeMux()
+	hooksURL, err := c.listenOn(c.HooksListen, s.onceReady(s.hooks))
+	if err == nil {
+		c.Log.Info("listening for hooks", "url", hooksURL)
+	}
+	return err
+}
+
+func (c *Controller) listenOn(address string, handler http.Handler) (url string, err error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return "", fmt.Errorf("the address to listen on must be HOST:PORT, such as 127.0.0.1:7420: %w", err)
+	} else if host == "" {
+		host = "127.0.0.1" // every interface must be asked for by name
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return "", err
+	}
+	web := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(c.Log.Handler(), slog.LevelWarn),
+	}
+	go web.Serve(listener) //nolint:errcheck // it returns when it is shut down
+	c.stops = append(c.stops, func(context.Context) error { return web.Close() })
+	return "http://" + listener.Addr().String(), nil
+}
+
+func (s *server) onceReady(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.inFlight.Add(1)
+		defer s.inFlight.Add(-1)
+		if !s.ready.Load() {
+			w.Header().Set("Retry-After", "1")
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusServiceUnavailable)
+			fmt.Fprintln(w, `{"error":"the controller is starting or stopping"}`)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// drain gives the requests in flight a moment to be answered, before what they use is closed.
+func (s *server) drain(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	for s.inFlight.Load() > 0 && ctx.Err() == nil {
+		time.Sleep(5 * time.Millisecond)
+	}
+	return nil
+}
+
+func (c *Controller) readiness(w http.ResponseWriter, r *http.Request) {
+	if _, err := (record{c.DB}).WasLive(r.Context(), ""); err != nil && !errors.Is(err, context.Canceled) {
+		http.Error(w, "the database can't be read", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+func (c *Controller) serve(context.Context) error {
+	s, transport := c.server, &api.API{Service: &c.Service, Log: c.Log}
+	transport.Mount(s.main)
+	s.hooks.Handle("/hooks/", c.Triggers.Hooks())
+	if c.Follow != nil {
+		transport.MountForgeHook(s.hooks)
+	} else if c.Host != "" {
+		transport.MountGit(s.main)
+	}
+	c.addGauges()
+	s.ready.Store(true)
+	c.Log.Info("serving", "url", s.url, "stage", c.Stage, "state", c.layout.State)
+	return nil
+}

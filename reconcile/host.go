@@ -1,0 +1,121 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/charter-controller/charter/reconcile/plan"
+	"github.com/charter-controller/charter/reconcile/revision"
+	"github.com/charter-controller/charter/reconcile/source"
+	"github.com/charter-controller/charter/schema"
+)
+
+// Receive judges one push to the hosted repository, while the pusher waits. A
+// push to the branch is live before this returns, or is refused with its reasons.
+func (r *Reconciler) Receive(ctx context.Context, push *source.Push, person string) error {
+	if push.Branch != r.Branch {
+		return r.receiveOther(ctx, push)
+	}
+	if push.New == "" {
+		return fmt.Errorf("%s is the live branch, and can't be deleted", r.Branch)
+	}
+	// What is printed waits for the pusher's network, so it is written without the lock.
+	messages, err := r.receiveLive(ctx, push, person)
+	fmt.Fprint(push.Messages, messages)
+	return err
+}
+
+func (r *Reconciler) receiveLive(ctx context.Context, push *source.Push, person string) (messages string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	began, result, before := time.Now(), "error", r.Current().Live
+	defer func() {
+		if r.Observe(result, time.Since(began)); err != nil {
+			r.Log.Info("push refused", "person", person, "commit", Short(push.New), "reason", err)
+		}
+	}()
+
+	a, err := r.admit(ctx, push.Objects, push.New, "")
+	var invalid *revision.Invalid
+	switch {
+	case errors.As(err, &invalid):
+		result = string(Invalid)
+		return fmt.Sprintf("Refused: the company has errors. %s is still live.\n%s", Short(before.Commit), listDiagnostics(invalid.Diagnostics.Errors())), errors.New("the company is invalid")
+	case err != nil:
+		return "", err
+	case !a.descends:
+		result = string(Held)
+		return "Refused: this would rewrite the history that is live. Pull, or undo with git revert.\n", errors.New("not a fast-forward of the live commit")
+	case !a.signed:
+		result = string(Held)
+		return "Refused: " + a.plan.Summary() + "\n" + a.plan.Text() + "An owner can run: charter sign\n" +
+			"To hand it to one, push it as a branch: git push origin HEAD:refs/heads/NAME\n", errors.New("needs a sign-off")
+	}
+	if err := push.Accept(); err != nil {
+		return "", err
+	}
+	applied, err := r.promote(ctx, a.Version, a.cause("pushed by "+person), a.spends)
+	if err != nil {
+		// The branch has moved. Holding the commit at least lets what it revokes take effect.
+		r.update(func(s *State) { s.Held, s.Tip, s.Sync, s.Reason = &a.Version, a.Commit, Held, err.Error() })
+		return "", fmt.Errorf("the commit is stored, and will go live once this is mended: %w", err)
+	}
+	result = "live"
+	messages = fmt.Sprintf("Live: %s (was %s). %s\n%s", Short(a.Commit), Short(before.Commit), a.plan.Summary(), a.plan.Text())
+	for _, line := range applied {
+		messages += "  " + plan.Plain(line) + "\n"
+	}
+	return messages + listDiagnostics(newWarnings(before.Warnings, a.Warnings)), nil
+}
+
+// receiveOther stores a branch whatever it holds, and says what merging it would do.
+func (r *Reconciler) receiveOther(ctx context.Context, push *source.Push) error {
+	if err := push.Accept(); err != nil || push.New == "" {
+		return err
+	}
+	p, err := r.preview(ctx, push.Objects, push.New)
+	describePreview(push.Messages, r.Branch, p, err)
+	return nil
+}
+
+func describePreview(out io.Writer, branch string, p *plan.Plan, err error) {
+	var invalid *revision.Invalid
+	switch {
+	case errors.As(err, &invalid):
+		fmt.Fprintf(out, "Stored, not applied. Merged into %s, it would have errors:\n%s", branch, listDiagnostics(invalid.Diagnostics.Errors()))
+	case err != nil:
+		fmt.Fprintf(out, "Stored, not applied. It can't be planned against %s: %v.\n", branch, err)
+	default:
+		fmt.Fprintf(out, "Stored, not applied. Merged into %s: %s\n%s", branch, p.Summary(), p.Text())
+	}
+}
+
+// maxListed keeps a push's reply readable. `charter check` lists all.
+const maxListed = 50
+
+func listDiagnostics(found schema.Diagnostics) (text string) {
+	for _, d := range found[:min(len(found), maxListed)] {
+		text += "  " + plan.Plain(d.String()) + "\n"
+	}
+	if len(found) > maxListed {
+		text += fmt.Sprintf("  and %d more, which `charter check` lists\n", len(found)-maxListed)
+	}
+	return text
+}
+
+func newWarnings(before, after schema.Diagnostics) (added schema.Diagnostics) {
+	type identity struct{ file, message string }
+	known := make(map[identity]bool, len(before))
+	for _, d := range before {
+		known[identity{d.File, d.Message}] = true
+	}
+	for _, d := range after {
+		if !known[identity{d.File, d.Message}] {
+			added = append(added, d)
+		}
+	}
+	return added
+}

@@ -1,0 +1,152 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/charter-controller/charter/reconcile/forge"
+	"github.com/charter-controller/charter/reconcile/plan"
+	"github.com/charter-controller/charter/reconcile/revision"
+	"github.com/charter-controller/charter/reconcile/source"
+	"github.com/charter-controller/charter/schema"
+)
+
+// Secret reads a secret that a revision names.
+type Secret func(*revision.Revision, schema.SecretRef) (string, error)
+
+// Report keeps the forge told, after each sync, until ctx ends. It has a
+// goroutine of its own, so a forge that is down never holds up reconciling.
+// The forge's address and token come from the live revision only: a pull
+// request can't redirect them.
+func (r *Reconciler) Report(ctx context.Context, secret Secret) {
+	var link forgeLink
+	for {
+		select {
+		case <-r.reportNow:
+		case <-ctx.Done():
+			return
+		}
+		var problem string
+		if err := r.report(ctx, &link, secret); err != nil && ctx.Err() == nil {
+			problem = err.Error()
+		}
+		if before := r.forgeProblem.Swap(&problem); problem != "" && (before == nil || *before != problem) {
+			r.Log.Warn("can't report to the forge", "error", problem)
+		}
+	}
+}
+
+// ForgeProblem is why the last report to the forge failed, if it did.
+func (r *Reconciler) ForgeProblem() string {
+	if problem := r.forgeProblem.Load(); problem != nil {
+		return *problem
+	}
+	return ""
+}
+
+// forgeLink is kept while the settings stay the same, since it remembers what was said.
+type forgeLink struct {
+	settings schema.Forge
+	token    string
+	client   *forge.Client
+	reporter *forge.Reporter
+}
+
+func (r *Reconciler) report(ctx context.Context, link *forgeLink, secret Secret) error {
+	r.mu.Lock()
+	state, newlyLive := r.Current(), r.unreported
+	r.unreported = nil
+	r.mu.Unlock()
+	if state.Live.Company.Forge == nil {
+		return nil
+	}
+	settings := *state.Live.Company.Forge
+	settings.At = schema.Pos{}
+	token, err := secret(state.Live.Revision, settings.Token)
+	if err != nil {
+		return err
+	}
+	if link.settings != settings || link.token != token {
+		client, err := forge.New(settings, token)
+		if err != nil {
+			return err
+		}
+		*link = forgeLink{settings, token, client, forge.NewReporter(client, r.Branch)}
+	}
+
+	err = link.reporter.Tip(ctx, state.Live.Commit, forge.Report{State: forge.StateSuccess, Summary: "Live."}, newlyLive)
+	if state.Sync == Held || state.Sync == Invalid {
+		err = errors.Join(err, link.reporter.Tip(ctx, state.Tip, forge.Report{State: forge.StateFailure, Summary: "Not live: " + plan.Plain(state.Reason)}, nil))
+	}
+	// The day is part of the basis, so that a sign-off which expires turns its status red.
+	basis := state.Live.Commit + state.Tip + state.Live.Grants.Day(r.Now())
+	return errors.Join(err, link.reporter.Review(ctx, basis, func(ctx context.Context, pull forge.PullRequest) (forge.Report, error) {
+		return r.review(ctx, pull, link.client.CommentLimit())
+	}))
+}
+
+func (r *Reconciler) review(ctx context.Context, pull forge.PullRequest, limit int) (forge.Report, error) {
+	fetching, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	if head, err := r.Repo.FetchRef(fetching, *r.Remote, pull.Ref); err != nil {
+		return forge.Report{}, err
+	} else if head != pull.Head {
+		return forge.Report{}, fmt.Errorf("pull request %d moved while it was read", pull.Number)
+	}
+	p, err := r.preview(ctx, r.Repo.Objects, pull.Head)
+	failure := func(summary, details string) (forge.Report, error) {
+		return forge.Report{State: forge.StateFailure, Summary: summary, Comment: "### Charter plan\n\n**" + summary + "**\n\n" + details}, nil
+	}
+	var invalid *revision.Invalid
+	switch {
+	case errors.As(err, &invalid):
+		var details string
+		for line := range strings.Lines(listDiagnostics(invalid.Diagnostics.Errors())) {
+			if item := "- " + plan.Escape(strings.TrimSpace(line)) + "\n"; len(details)+len(item) < limit/2 {
+				details += item
+			}
+		}
+		return failure("The company would have errors, so this can't go live.", details)
+	case errors.Is(err, source.ErrConflict), errors.Is(err, source.ErrUnrelated):
+		return failure("This can't be planned until it merges cleanly.", "")
+	case err != nil && ctx.Err() == nil:
+		return failure("This can't be planned.", plan.Escape(fmt.Sprintf("%.500s", err))+"\n")
+	case err != nil:
+		return forge.Report{}, err
+	}
+	report := forge.Report{State: forge.StateSuccess, Summary: p.Summary(), Comment: p.Markdown(limit)}
+	if p.Unsigned() > 0 {
+		report.State = forge.StateFailure
+	}
+	return report, nil
+}
+
+// noteLive remembers the merges that went live, for their pull requests. Hold mu.
+func (r *Reconciler) noteLive(before, tip string) {
+	for commit, n := tip, 0; commit != before && n < maxSteps && r.Remote != nil; n++ {
+		r.unreported = append(r.unreported, commit)
+		info, err := r.Repo.Info(commit)
+		if err != nil || len(info.Parents) == 0 {
+			return
+		}
+		commit = info.Parents[0]
+	}
+}
+
+// CheckWebhook verifies a delivery from the forge. All that a delivery can do
+// is hasten a fetch, so a replayed one is harmless and its body isn't read.
+func (r *Reconciler) CheckWebhook(secret Secret, header http.Header, body []byte) error {
+	live := r.Current().Live
+	settings := live.Company.Forge
+	if settings == nil || settings.WebhookSecret == "" {
+		return errors.New("charter.yaml has no forge.webhook_secret")
+	}
+	key, err := secret(live.Revision, settings.WebhookSecret)
+	if err != nil {
+		return err
+	}
+	return forge.Verify(settings.Type, []byte(key), header, body)
+}
