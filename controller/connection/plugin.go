@@ -75,11 +75,15 @@ func (c *Connections) Call(in *revision.Revision, employee, operation string, ar
 	return call
 }
 
-// Stream runs a watch command on a provider until it ends or ctx does.
-func (c *Connections) Stream(ctx context.Context, in *revision.Revision, employee string, provider schema.Provider, words []string, lines io.Writer) error {
+// Stream runs a watch command on a provider until it ends or ctx does. The
+// position is the id of the last line that was stored, for the plugin to go on from.
+func (c *Connections) Stream(ctx context.Context, in *revision.Revision, employee string, provider schema.Provider, words []string, position string, lines io.Writer) error {
 	spec, err := c.spec(in, employee, provider, words)
 	if err != nil {
 		return err
+	}
+	if position != "" {
+		spec.Env = append(spec.Env, "CHARTER_WATCH_POSITION="+position)
 	}
 	return c.Sandbox.Stream(ctx, spec, lines)
 }

@@ -85,8 +85,8 @@ func (d *Dispatcher) Start(tx *store.Tx, req Request) (runID string, err error) 
 	} else if earlier != "" {
 		return earlier, ErrDuplicate
 	}
-	if standing := d.Standing(live, e, w); standing.State != Active {
-		return "", fmt.Errorf("%s is %s, so %w: %s", scope, standing.State, ErrInactive, standing.Reason)
+	if err := d.checkActive(live, e, w); err != nil {
+		return "", err
 	}
 	if err := d.checkRoom(tx, req); err != nil {
 		return "", fmt.Errorf("%s: %w", scope, err)

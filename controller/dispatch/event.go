@@ -23,6 +23,9 @@ type Event struct {
 // Emit starts a run for each enabled listener. The work behind an event is
 // already accepted, so a full line doesn't turn it away, and what can't run is
 // put on record as a failed run rather than dropped.
+//
+// A watch's line is the exception: it can wait, so a full line is ErrFull, and
+// the caller must then drop its transaction.
 func (d *Dispatcher) Emit(tx *store.Tx, event Event) error {
 	for _, listener := range d.Current().Live.Company.Listeners(event.Origin, event.Name) {
 		if !listener.Employee.Enabled || !listener.Workflow.Enabled {
@@ -35,12 +38,15 @@ func (d *Dispatcher) Emit(tx *store.Tx, event Event) error {
 		} else if earlier != "" {
 			continue
 		}
-		r, err := newRun(listener.Workflow, Request{
-			Employee: listener.Employee.Slug, Trigger: schema.TriggerEvent, PayloadKey: "_event_payload", Payload: event.Payload,
+		req := Request{
+			Employee: listener.Employee.Slug, Workflow: listener.Workflow.Name, Trigger: schema.TriggerEvent, PayloadKey: "_event_payload", Payload: event.Payload,
 			Inputs: map[string]json.RawMessage{"_event_source": quote(event.Name), "_event_origin": quote(event.Origin)},
-		})
+		}
+		r, err := newRun(listener.Workflow, req)
 		if err == nil && event.Cause != nil {
 			err = inherit(tx, r, event.Cause)
+		} else if err == nil {
+			err = d.checkRoom(tx, req)
 		}
 		if err == nil {
 			err = d.Runs.Create(tx, r)
@@ -49,7 +55,7 @@ func (d *Dispatcher) Emit(tx *store.Tx, event Event) error {
 			err = claim(tx, scope, event.Claim, r.ID)
 		}
 		if d.count(tx, schema.TriggerEvent, err); err != nil {
-			return err
+			return fmt.Errorf("%s: %w", scope, err)
 		}
 	}
 	return nil

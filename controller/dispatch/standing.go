@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/charter-controller/charter/reconcile"
@@ -42,4 +43,20 @@ func (d *Dispatcher) Standing(in reconcile.Version, e *schema.Employee, w *schem
 		return Standing{Degraded, strings.Join(lacking, "; ")}
 	}
 	return Standing{State: Active}
+}
+
+// Runnable returns a workflow that is active, or else ErrUnknown or ErrInactive.
+func (d *Dispatcher) Runnable(in reconcile.Version, employee, workflow string) (*schema.Employee, *schema.Workflow, error) {
+	e, w, err := Find(in.Company, employee, workflow)
+	if err == nil {
+		err = d.checkActive(in, e, w)
+	}
+	return e, w, err
+}
+
+func (d *Dispatcher) checkActive(in reconcile.Version, e *schema.Employee, w *schema.Workflow) error {
+	if standing := d.Standing(in, e, w); standing.State != Active {
+		return fmt.Errorf("%s/%s is %s, so %w: %s", e.Slug, w.Name, standing.State, ErrInactive, standing.Reason)
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/charter-controller/charter/controller/trigger/health"
+	"github.com/charter-controller/charter/controller/trigger/watch"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/schema"
 )
@@ -77,6 +78,9 @@ func (m *Manager) startWanted(company *schema.Company, e *schema.Employee, chang
 			continue
 		}
 		k, digest := key{e.Slug, w.Name}, w.Trigger.Digest
+		if w.Trigger.Type == schema.TriggerWatch {
+			digest = watch.Digest(company, e, w, m.config.Dispatcher.Stage)
+		}
 		switch old, found := m.running[k]; {
 		case !found:
 			changes.Started = append(changes.Started, e.Slug+"/"+w.Name)
@@ -95,6 +99,12 @@ func (m *Manager) start(e *schema.Employee, w *schema.Workflow) worker {
 	switch w.Trigger.Type {
 	case schema.TriggerSchedule, schema.TriggerHeartbeat:
 		return m.clocks.Start(status, w.Trigger, e.Timezone)
+	case schema.TriggerWatch:
+		return m.watches.Start(status, w.Trigger.Watch)
+	case schema.TriggerFolder:
+		return m.folders.Start(status, w.Trigger.Folder)
+	case schema.TriggerWebhook:
+		return m.hooks.Start(status, w.Trigger.Webhook)
 	default:
 		return nil
 	}

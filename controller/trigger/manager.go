@@ -19,7 +19,10 @@ import (
 	"github.com/charter-controller/charter/controller/secret"
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/trigger/clock"
+	"github.com/charter-controller/charter/controller/trigger/folder"
 	"github.com/charter-controller/charter/controller/trigger/health"
+	"github.com/charter-controller/charter/controller/trigger/hook"
+	"github.com/charter-controller/charter/controller/trigger/watch"
 	"github.com/charter-controller/charter/controller/workspace"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/schema"
@@ -45,6 +48,9 @@ type Health = health.Report
 type Manager struct {
 	config  Config
 	clocks  *clock.Clocks
+	watches *watch.Watches
+	folders *folder.Folders
+	hooks   *hook.Hooks
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
@@ -71,10 +77,18 @@ type worker interface {
 
 // New returns a manager with no triggers. It runs until Stop, whatever becomes of ctx.
 func New(ctx context.Context, config Config) (*Manager, error) {
-	m := &Manager{config: config, running: map[key]running{}}
-	m.clocks = &clock.Clocks{DB: config.DB, Dispatcher: config.Dispatcher, Log: config.Log, Now: time.Now}
+	m := &Manager{
+		config: config, running: map[key]running{},
+		clocks:  &clock.Clocks{DB: config.DB, Dispatcher: config.Dispatcher, Log: config.Log, Now: time.Now},
+		watches: &watch.Watches{DB: config.DB, Dispatcher: config.Dispatcher, Connections: config.Connections, Current: config.Current},
+		folders: &folder.Folders{DB: config.DB, Dispatcher: config.Dispatcher, Layout: config.Layout, Current: config.Current},
+		hooks:   &hook.Hooks{DB: config.DB, Dispatcher: config.Dispatcher, Layout: config.Layout, Current: config.Current, Token: config.HookToken},
+	}
 	if err := m.clocks.Load(ctx); err != nil {
 		return nil, fmt.Errorf("read how far the clocks have fired: %w", err)
+	}
+	if err := m.folders.Listen(); err != nil {
+		config.Log.Warn("the system gives no notice of new files, so folders are only scanned", "error", err)
 	}
 	ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
 	m.workers.Go(func() { m.clocks.Run(ctx) })
@@ -109,13 +123,20 @@ func (m *Manager) Unhealthy() map[schema.TriggerType]int {
 }
 
 // Hooks serves /hooks/<employee>/<workflow>, with the path unstripped.
-func (m *Manager) Hooks() http.Handler { return http.NotFoundHandler() }
+func (m *Manager) Hooks() http.Handler { return m.hooks }
 
 // Stop ends every trigger and waits for it. What each has stored stays for the next start.
 func (m *Manager) Stop() {
 	m.mu.Lock()
 	m.stopped = true
+	for k, r := range m.running {
+		if _, keepsMark := r.worker.(*clock.Clock); !keepsMark {
+			m.remove(k)
+		}
+	}
 	m.mu.Unlock()
 	m.stop()
+	m.watches.Wait()
+	m.folders.Close()
 	m.workers.Wait()
 }

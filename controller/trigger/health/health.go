@@ -15,7 +15,7 @@ import (
 type Report struct {
 	Healthy bool      `json:"healthy"`
 	Problem string    `json:"problem,omitempty"`
-	Next    time.Time `json:"next,omitzero"` // when a clock is due
+	Next    time.Time `json:"next,omitzero"` // when a clock is due, or a dead watcher is restarted
 	Last    time.Time `json:"last,omitzero"` // when it last fired, since the controller started
 }
 
