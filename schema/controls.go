@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,13 +34,45 @@ type Control struct {
 // Limits narrow an `always`. A number that isn't set is Unlimited. A list that
 // isn't set is nil, and is otherwise sorted and in lower case.
 type Limits struct {
-	MaxCents       int64    `json:"max_cents"`
-	MaxCentsPerDay int64    `json:"max_cents_per_day"`
-	MaxPerDay      int64    `json:"max_per_day"`
-	Recipients     []string `json:"recipients"`
-	Counterparties []string `json:"counterparties"`
-	Hosts          []string `json:"hosts"`
-	Until          string   `json:"until"` // the last day, as year-month-day
+	MaxCents       int64
+	MaxCentsPerDay int64
+	MaxPerDay      int64
+	Recipients     []string
+	Counterparties []string
+	Hosts          []string
+	Until          string // the last day, as year-month-day
+}
+
+// storedLimits is Limits as controls.yaml writes them: what isn't set is left out.
+type storedLimits struct {
+	MaxCents       *int64   `json:"max_cents,omitzero"`
+	MaxCentsPerDay *int64   `json:"max_cents_per_day,omitzero"`
+	MaxPerDay      *int64   `json:"max_per_day,omitzero"`
+	Recipients     []string `json:"recipients,omitzero"`
+	Counterparties []string `json:"counterparties,omitzero"`
+	Hosts          []string `json:"hosts,omitzero"`
+	Until          string   `json:"until,omitzero"`
+}
+
+func (l Limits) MarshalJSON() ([]byte, error) {
+	set := func(limit int64) *int64 {
+		if limit == Unlimited {
+			return nil
+		}
+		return &limit
+	}
+	return json.Marshal(storedLimits{set(l.MaxCents), set(l.MaxCentsPerDay), set(l.MaxPerDay), l.Recipients, l.Counterparties, l.Hosts, l.Until})
+}
+
+// UnmarshalJSON refuses a limit that it doesn't know, rather than drop it.
+func (l *Limits) UnmarshalJSON(encoded []byte) error {
+	*l = Limits{MaxCents: Unlimited, MaxCentsPerDay: Unlimited, MaxPerDay: Unlimited}
+	stored := storedLimits{MaxCents: &l.MaxCents, MaxCentsPerDay: &l.MaxCentsPerDay, MaxPerDay: &l.MaxPerDay}
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&stored)
+	l.Recipients, l.Counterparties, l.Hosts, l.Until = stored.Recipients, stored.Counterparties, stored.Hosts, stored.Until
+	return err
 }
 
 func (r *reader) controls(operations *node) []Control {

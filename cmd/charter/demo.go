@@ -147,7 +147,7 @@ func (d *demo) run(ctx context.Context, shouldSucceed bool, words ...string) {
 	}
 	d.printf("$ %s\n", strings.Join(typed, " "))
 	cmd := exec.CommandContext(ctx, strings.Replace(words[0], "charter", d.self, 1), words[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = d.company, d.out, d.out
+	cmd.Args[0], cmd.Dir, cmd.Stdout, cmd.Stderr = words[0], d.company, d.out, d.out
 	cmd.Env = append(os.Environ(), "CHARTER_URL="+d.controller.URL, "CHARTER_TOKEN="+d.controller.Token, "no_proxy=127.0.0.1")
 	if err := cmd.Run(); (err == nil) != shouldSucceed {
 		d.failure = errors.Join(fmt.Errorf("the demo went wrong at `%s`", strings.Join(typed, " ")), err)
