@@ -84,13 +84,13 @@ func (h *Hook) serve(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	accepted, err := h.accept(w, r)
-	if err != nil {
+	switch accepted, err := h.accept(w, r); {
+	case err != nil:
 		h.explain(err).send(w)
-	} else if h.trigger.Redirect != "" && fromForm(r) {
+	case h.trigger.Redirect != "" && fromForm(r):
 		w.Header().Set("Location", h.trigger.Redirect)
 		answer(w, http.StatusSeeOther, accepted)
-	} else {
+	default:
 		answer(w, http.StatusAccepted, accepted)
 	}
 }
