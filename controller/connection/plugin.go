@@ -56,7 +56,13 @@ func (c *Connections) Call(in *revision.Revision, employee, operation string, ar
 	if call.Repeatable = binding.Template.Takes("clientKey"); call.Repeatable && gjson.GetBytes(args, "clientKey").String() == "" {
 		args, _ = sjson.SetBytes(args, "clientKey", key) // what isn't an object is refused by Fill
 	}
-	words, err := binding.Template.Fill(args)
+	files, err := c.attach(in.Company.Employee(employee), args, key)
+	if err != nil {
+		call.Unusable = fmt.Errorf("%s: %w", operation, err)
+		return call
+	}
+	call.Args = files.shown(call.Args)
+	words, err := binding.Template.Fill(files.given(args))
 	if err != nil {
 		call.Unusable = fmt.Errorf("%s: %w", operation, err)
 	}
@@ -64,6 +70,9 @@ func (c *Connections) Call(in *revision.Revision, employee, operation string, ar
 		spec, err := c.spec(in, employee, provider, words)
 		if err != nil {
 			return nil, err
+		}
+		if files.Folder != "" {
+			spec.Readable = append(spec.Readable, files.Folder)
 		}
 		spec.Timeout, spec.MaxOutput = provider.Plugin.Timeout, tool.MaxOutput
 		output, err := c.Sandbox.Run(ctx, spec)
@@ -126,6 +135,7 @@ func (c *Connections) spec(in *revision.Revision, employee string, provider sche
 			return sandbox.Spec{}, err
 		}
 	}
+	spec.Env = append(spec.Env, "CHARTER_WORKSPACE="+home)
 	return spec, workspace.Make(spec.Writable...)
 }
 

@@ -1,5 +1,5 @@
 // Package workspace lays out the parts of the state folder that programs work
-// in. It only makes folders; the sandbox is what keeps a program inside them.
+// in. It only makes folders and copies; the sandbox keeps a program inside them.
 package workspace
 
 import (
@@ -18,6 +18,9 @@ const maxUnpacked = 256 << 20
 
 // Layout is a state folder, by its absolute path with no links in it.
 type Layout struct{ State string }
+
+// Key is the file with the controller's private key.
+func (l Layout) Key() string { return filepath.Join(l.State, "controller.key") }
 
 // Workspace is where an employee's commands run. It outlives the employee's retirement.
 func (l Layout) Workspace(employee string) string {
@@ -42,12 +45,30 @@ func (l Layout) Watched(employee string, folder *schema.Folder) (string, error) 
 	} else if !filepath.IsAbs(folder.Path) {
 		return "", fmt.Errorf("the folder %s leaves the employee's workspace; write an absolute path", folder.Path)
 	}
-	path, err := filepath.EvalSymlinks(folder.Path)
+	return l.Outside(folder.Path)
+}
+
+// WatchedBy returns the folders outside its workspace that an employee's workflows watch.
+// One that can't be used is left out; its trigger reports it.
+func (l Layout) WatchedBy(e *schema.Employee) (folders []string) {
+	for _, w := range e.Workflows {
+		if w.Enabled && w.Trigger.Folder != nil && filepath.IsAbs(w.Trigger.Folder.Path) {
+			if folder, err := l.Outside(w.Trigger.Folder.Path); err == nil {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
+}
+
+// Outside resolves the links in an absolute path, which must lie apart from the controller's state.
+func (l Layout) Outside(folder string) (string, error) {
+	path, err := filepath.EvalSymlinks(folder)
 	if err != nil {
-		return "", fmt.Errorf("the folder %s can't be opened: %w", folder.Path, err)
+		return "", fmt.Errorf("the folder %s can't be opened: %w", folder, err)
 	}
 	if Within(path, l.State) || Within(l.State, path) {
-		return "", fmt.Errorf("the folder %s overlaps the controller's state", folder.Path)
+		return "", fmt.Errorf("the folder %s overlaps the controller's state", folder)
 	}
 	return path, nil
 }
@@ -73,26 +94,30 @@ func (l Layout) Unpacked() string { return filepath.Join(l.State, "unpacked") }
 // Unpack returns a copy on disk of a folder in the repository. Copies are
 // named by their hash and appear whole, so each is made once and never changes.
 func (l Layout) Unpack(tree schema.Tree, folder schema.Hash) (string, error) {
-	parent := l.Unpacked()
-	target := filepath.Join(parent, folder.String())
+	target := filepath.Join(l.Unpacked(), folder.String())
 	if _, err := os.Stat(target); !errors.Is(err, fs.ErrNotExist) {
 		return target, err
 	}
-	if err := Make(parent); err != nil {
-		return "", err
+	return target, appearWhole(target, func(draft string) error { return write(tree, folder, draft) })
+}
+
+// appearWhole fills a draft and renames it to target. Of two at once, the first stands.
+func appearWhole(target string, fill func(draft string) error) error {
+	if err := Make(filepath.Dir(target)); err != nil {
+		return err
 	}
-	draft, err := os.MkdirTemp(parent, "draft-")
+	draft, err := os.MkdirTemp(filepath.Dir(target), filepath.Base(target)+".draft-")
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer os.RemoveAll(draft)
-	if err := write(tree, folder, draft); err != nil {
-		return "", err
+	if err := fill(draft); err != nil {
+		return err
 	}
-	if err := os.Rename(draft, target); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
+	if err := os.Rename(draft, target); !errors.Is(err, fs.ErrExist) {
+		return err
 	}
-	return target, nil
+	return nil
 }
 
 // ClearUnpacked drops the copies. Call it before anything runs: they are only
