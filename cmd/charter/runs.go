@@ -81,6 +81,8 @@ func (a *app) runsCommand() *cobra.Command {
 		switch {
 		case args[0] == "" && (follow || raw || step != ""):
 			return usagef("--follow, --output and --step need a run's ID")
+		case filter.Limit < 1:
+			return usagef("--limit must be at least 1")
 		case args[0] == "":
 			return a.listRuns(ctx, controller, filter)
 		case raw || step != "":
@@ -142,8 +144,8 @@ func (a *app) showRun(ctx context.Context, controller *client.Client, id string,
 				a.printOrigin(r)
 			}
 			for _, step := range r.Steps {
-				if shown[step.Key] != step.State {
-					shown[step.Key] = step.State
+				if stands := step.State + step.Error; shown[step.Key] != stands {
+					shown[step.Key] = stands
 					a.printStep(step)
 				}
 			}
@@ -155,6 +157,8 @@ func (a *app) showRun(ctx context.Context, controller *client.Client, id string,
 				a.printOutcome(r)
 			})
 		}
+		// Each reply holds every step, so a long run is asked for less often.
+		time.Sleep(min(time.Duration(len(r.Steps))*time.Millisecond/2, 10*time.Second))
 	}
 }
 

@@ -114,29 +114,6 @@ func Find(company *schema.Company, employee, workflow string) (*schema.Employee,
 	return e, w, nil
 }
 
-// checkRoom keeps ticks from piling up behind a slow run. A heartbeat also
-// skips while its last run waits for someone; tomorrow's schedule doesn't.
-func (d *Dispatcher) checkRoom(tx *store.Tx, req Request) error {
-	blocking, most, full := []run.State{run.Queued}, MaxQueued, ErrFull
-	if req.Trigger == schema.TriggerSchedule || req.Trigger == schema.TriggerHeartbeat {
-		if why := d.Paused(req.Employee); why != "" {
-			return fmt.Errorf("%w: %s", ErrInactive, why)
-		}
-		most, full = 1, ErrBusy
-	}
-	if req.Trigger == schema.TriggerHeartbeat {
-		blocking = append(blocking, run.Running, run.Waiting)
-	}
-	for _, state := range blocking {
-		if count, err := run.CountIn(context.Background(), tx, req.Employee, req.Workflow, state, most); err != nil {
-			return err
-		} else if count >= most {
-			return full
-		}
-	}
-	return nil
-}
-
 func newRun(w *schema.Workflow, req Request) (*run.Run, error) {
 	inputs, err := json.Marshal(req.Inputs)
 	return &run.Run{

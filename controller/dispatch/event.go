@@ -21,8 +21,8 @@ type Event struct {
 }
 
 // Emit starts a run for each enabled listener. The work behind an event is
-// already accepted, so a full line doesn't turn it away, and what can't run is
-// put on record as a failed run rather than dropped.
+// already accepted, so a full line doesn't turn it away: checkRoom stops new work
+// upstream instead. What can't run is put on record as a failed run, not dropped.
 //
 // A watch's line is the exception: it can wait, so a full line is ErrFull, and
 // the caller must then drop its transaction.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -16,7 +15,8 @@ import (
 
 // Driver advances a run until it ends or must wait. After a crash or a wait it
 // is called again, and finds from the run's steps where it left off. An error
-// means that the controller failed, not the work: the turn is tried again.
+// means that the controller failed, not the work: the turn is tried again,
+// a few times. Neither an error nor a reason may hold a secret.
 type Driver func(ctx context.Context, r *Run) (Outcome, error)
 
 // Outcome is how a turn ended.
@@ -35,10 +35,14 @@ var ErrCancelled = errors.New("the run was cancelled")
 // Engine runs runs. Set its fields before Start.
 type Engine struct {
 	Drivers map[Kind]Driver
-	// Admit fixes the instructions of a run that is about to take its first turn.
+	// Admit fixes the instructions and the concurrency of a run that is about to
+	// begin. If it leaves Commit empty, it is asked again at the run's next turn.
 	Admit func(*Run)
 	// Ended lets go of whatever still waits on a run.
 	Ended func(*store.Tx, *Run) error
+	// Abandon is given each step that an ended run left unfinished or uncertain.
+	// It reports whether a person must find out what came of the step's call.
+	Abandon func(*store.Tx, *Run, Step) (inDoubt bool, err error)
 
 	db       *store.DB
 	log      *slog.Logger
@@ -49,7 +53,7 @@ type Engine struct {
 	draining chan struct{}
 	stop     context.CancelFunc
 	workers  sync.WaitGroup
-	turns    sync.Map // run id → context.CancelCauseFunc
+	turns    sync.Map // run id → *turn
 }
 
 // Open prepares an engine. Runs can be created at once, and advance after Start.
@@ -98,12 +102,11 @@ func (e *Engine) Create(tx *store.Tx, r *Run) error {
 		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`, r.columns()...); err != nil {
 		return err
 	}
-	return e.giveTurns(tx, r.Employee)
+	return e.giveTurns(tx, r.Employee, 1)
 }
 
 // Signal tells a run that what it waits for may have happened.
 func (e *Engine) Signal(tx *store.Tx, runID string) error {
-	tx.After(func() { e.watchers.notify(runID) })
 	return e.wake(tx, `id = $1`, runID)
 }
 
@@ -122,90 +125,30 @@ func (e *Engine) Cancel(ctx context.Context, runID, person string) error {
 		if r.State.Ended() {
 			return fmt.Errorf("%w: %s has %s", ErrEnded, runID, r.State)
 		}
+		if err := e.settle(tx, r, Outcome{State: Cancelled, Reason: "cancelled by " + person}); err != nil {
+			return err
+		}
+		var hasTurn bool
+		if err := tx.SQL.QueryRow(`SELECT has_turn FROM runs WHERE id = $1`, runID).Scan(&hasTurn); err != nil {
+			return err
+		} else if !hasTurn {
+			return e.closeSteps(tx, r)
+		}
 		tx.After(func() {
-			if cancel, ok := e.turns.Load(runID); ok {
-				cancel.(context.CancelCauseFunc)(ErrCancelled)
+			if t := e.turnOf(runID); t != nil {
+				t.cancel(ErrCancelled)
 			}
 		})
-		return e.settle(tx, r, Outcome{State: Cancelled, Reason: "cancelled by " + person})
+		return nil
 	})
 }
 
 // ErrEnded is for a change to a run that has already ended.
 var ErrEnded = errors.New("the run has already ended")
 
-func (e *Engine) takeTurn(ctx context.Context, runID string) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	if _, busy := e.turns.LoadOrStore(runID, cancel); busy {
-		return errBusy
-	}
-	release := sync.OnceFunc(func() { e.turns.Delete(runID) })
-	defer release()
-
-	// A turn is always begun and ended on record, whatever cancels the work between.
-	record := context.WithoutCancel(ctx)
-	var r *Run
-	err := e.db.Update(record, func(tx *store.Tx) (err error) {
-		if r, err = Get(record, tx, runID); err != nil || r.State.Ended() {
-			return err
-		}
-		if r.Commit == "" {
-			e.Admit(r)
-		}
-		r.State = Running
-		_, err = tx.Exec(`UPDATE runs SET state = 'running', reason = '', woken = 0, commit_hash = $2, instructions = $3 WHERE id = $1`, r.ID, r.Commit, r.Instructions)
-		return err
-	})
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	var outcome Outcome
-	if !r.State.Ended() {
-		if outcome, err = e.drive(ctx, r); err != nil && !errors.Is(context.Cause(ctx), ErrCancelled) {
-			e.log.Warn("a run's turn failed, and will be tried again", "run", runID, "error", err)
-			return err
-		}
-	}
-	return e.db.Update(record, func(tx *store.Tx) error {
-		tx.After(release) // before the next turn, which this commit may give
-		return e.endTurn(tx, r, outcome)
-	})
-}
-
-var errBusy = errors.New("the run's last turn has not ended")
-
-func (e *Engine) drive(ctx context.Context, r *Run) (outcome Outcome, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			e.log.Error("a run panicked", "run", r.ID, "panic", cause, "stack", string(debug.Stack()))
-			outcome, err = Outcome{State: Failed, Reason: fmt.Sprintf("a fault in Charter: %v", cause)}, nil
-		}
-	}()
-	return e.Drivers[r.Kind](ctx, r)
-}
-
-func (e *Engine) endTurn(tx *store.Tx, r *Run, outcome Outcome) error {
-	var stored State
-	var woken bool
-	if err := tx.SQL.QueryRow(`UPDATE runs SET has_turn = 0 WHERE id = $1 RETURNING state, woken`, r.ID).Scan(&stored, &woken); err != nil {
-		return err
-	}
-	if outcome.State == Waiting && woken {
-		outcome = Outcome{State: Queued}
-	}
-	if !stored.Ended() {
-		if err := e.settle(tx, r, outcome); err != nil {
-			return err
-		}
-	}
-	return e.giveTurns(tx, r.Employee)
-}
-
 func (e *Engine) settle(tx *store.Tx, r *Run, outcome Outcome) error {
-	if r.State, r.Reason, r.Output = outcome.State, outcome.Reason, outcome.Output; r.State.Ended() {
+	r.State, r.Reason, r.Output, r.EndedAt = outcome.State, outcome.Reason, outcome.Output, store.Time{}
+	if r.State.Ended() {
 		r.EndedAt = store.Now()
 	}
 	if err := keep(tx, r.ID, r.Output); err != nil {

@@ -57,7 +57,7 @@ type Run struct {
 	PayloadKey string
 	Payload    Data // the value of the input named PayloadKey
 
-	// The revision that it began in, and the digest of its workflow there.
+	// The revision that it began in, and the digest of its workflow there. Both are empty until it begins.
 	Commit, Instructions string
 
 	State              State
@@ -117,7 +117,8 @@ func List(ctx context.Context, from store.Reader, f Filter) ([]Run, error) {
 	store.Add(&where, "workflow = ?", f.Workflow)
 	store.Add(&where, "state = ?", f.State)
 	store.Add(&where, "seq < (SELECT seq FROM runs WHERE id = ?)", f.Before)
-	return store.All(ctx, from, (*Run).columns, fmt.Sprintf(`SELECT %s FROM runs%s ORDER BY seq DESC LIMIT %d`, runColumns, &where, f.Limit), where.Args...)
+	query := fmt.Sprintf(`SELECT %s FROM runs%s ORDER BY seq DESC LIMIT $%d`, runColumns, &where, len(where.Args)+1)
+	return store.All(ctx, from, (*Run).columns, query, append(where.Args, f.Limit)...)
 }
 
 // CountOpen counts the runs that haven't ended.
@@ -128,11 +129,17 @@ func CountOpen(ctx context.Context, from store.Reader) (map[State]int, error) {
 	return map[State]int{Queued: queued, Running: running, Waiting: waiting}, err
 }
 
-// CountIn counts a workflow's runs in a state that isn't final, up to most.
-func CountIn(ctx context.Context, from store.Reader, employee, workflow string, state State, most int) (count int, err error) {
-	err = from.QueryRowContext(ctx, `SELECT count(*) FROM (
-		SELECT 1 FROM runs WHERE ended_at IS NULL AND employee = $1 AND workflow = $2 AND state = $3 LIMIT $4) AS open`,
-		employee, workflow, state, most).Scan(&count)
+// HasOpen reports whether a workflow has a run that hasn't ended.
+func HasOpen(ctx context.Context, from store.Reader, employee, workflow string) (open bool, err error) {
+	err = from.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM runs INDEXED BY runs_open
+		WHERE ended_at IS NULL AND employee = $1 AND workflow = $2)`, employee, workflow).Scan(&open)
+	return open, err
+}
+
+// CountNotBegun counts the runs in a workflow's line, with those that a pause holds there.
+func CountNotBegun(ctx context.Context, from store.Reader, employee, workflow string) (count int, err error) {
+	err = from.QueryRowContext(ctx, `SELECT count(*) FROM runs INDEXED BY runs_not_begun
+		WHERE commit_hash = '' AND ended_at IS NULL AND employee = $1 AND workflow = $2`, employee, workflow).Scan(&count)
 	return count, err
 }
 

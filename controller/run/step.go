@@ -17,7 +17,8 @@ const (
 	StepFailed    StepState = "failed"
 	// StepUncertain failed in a way that may have had its effect, so it is not tried again.
 	StepUncertain StepState = "uncertain"
-	StepDenied    StepState = "denied" // by the gate, or by a person
+	StepDenied    StepState = "denied"    // by the gate, or by a person
+	StepCancelled StepState = "cancelled" // it was unfinished when its run ended
 )
 
 // Finished reports whether the step will never run again.
@@ -38,10 +39,52 @@ func (s *Step) columns() []any {
 	return []any{&s.Key, &s.State, &s.Input, &s.Output, &s.Via, &s.Error, &s.StartedAt, &s.EndedAt}
 }
 
+const selectSteps = `SELECT key, state, input, output, via, error, started_at, ended_at FROM steps WHERE run_id = $1 `
+
 // Steps returns a run's steps in the order in which they started.
 func Steps(ctx context.Context, from store.Reader, runID string) ([]Step, error) {
-	return store.All(ctx, from, (*Step).columns,
-		`SELECT key, state, input, output, via, error, started_at, ended_at FROM steps WHERE run_id = $1 ORDER BY started_at, rowid`, runID)
+	return store.All(ctx, from, (*Step).columns, selectSteps+`ORDER BY started_at, rowid`, runID)
+}
+
+// GetStep returns one step. If it isn't on record, it has only its key.
+func GetStep(ctx context.Context, from store.Reader, runID, key string) (Step, error) {
+	steps, err := store.All(ctx, from, (*Step).columns, selectSteps+`AND key = $2`, runID, key)
+	return append(steps, Step{Key: key})[0], err
+}
+
+// HasSteps reports whether any step of a run is on record.
+func HasSteps(ctx context.Context, from store.Reader, runID string) (has bool, err error) {
+	err = from.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM steps WHERE run_id = $1)`, runID).Scan(&has)
+	return has, err
+}
+
+// closeSteps leaves no step of an ended run waiting or started. It is called
+// once for a run, when it has both ended and given up its turn.
+func (e *Engine) closeSteps(tx *store.Tx, r *Run) error {
+	steps, err := store.All(context.Background(), tx, (*Step).columns, selectSteps+`AND state IN ('waiting', 'started', 'uncertain')`, r.ID)
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		var inDoubt bool
+		if e.Abandon != nil {
+			if inDoubt, err = e.Abandon(tx, r, step); err != nil {
+				return err
+			}
+		}
+		switch {
+		case step.State.Finished():
+			continue
+		case inDoubt:
+			step.State, step.Error = StepUncertain, "the run ended before the call's outcome was known; see the inbox"
+		default:
+			step.State, step.Error, step.Output = StepCancelled, "the run ended first", Data{}
+		}
+		if err := e.Record(tx, r.ID, &step); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Record writes a step, and fills in its times.
@@ -49,7 +92,7 @@ func (e *Engine) Record(tx *store.Tx, runID string, s *Step) error {
 	if s.StartedAt.IsZero() {
 		s.StartedAt = store.Now()
 	}
-	if s.State.Finished() {
+	if s.State.Finished() && s.EndedAt.IsZero() {
 		s.EndedAt = store.Now()
 	}
 	if err := keep(tx, runID, s.Input, s.Output); err != nil {

@@ -2,133 +2,135 @@ package run
 
 import (
 	"context"
-	"slices"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/charter-controller/charter/controller/store"
 )
 
-// Turns are what runs compete for. One employee can hold only a part of them,
-// and the queue is first come, first served, so none can starve the others.
-const (
-	maxTurns            = 64
-	maxTurnsPerEmployee = 16
-)
+// maxFaults is how many turns in a row the controller may fail at before the run
+// fails, about eight minutes after the first. A fault counts only if it can be
+// stored, so no run fails because the disk was full.
+const maxFaults = 10
 
-// giveTurns queues the employee's oldest runs for which there is room. A run
-// that waits has no turn, so an ask doesn't hold up the work behind it.
-func (e *Engine) giveTurns(tx *store.Tx, employee string) error {
-	type line struct {
-		id, workflow     string
-		seq, concurrency int
+// turn is how the engine reaches a driver that is at work.
+type turn struct {
+	cancel  context.CancelCauseFunc
+	signals chan struct{}
+}
+
+func (e *Engine) turnOf(runID string) *turn {
+	stored, _ := e.turns.Load(runID)
+	t, _ := stored.(*turn)
+	return t
+}
+
+// Signals receives when a run is signalled during the turn that it is in. A
+// driver that doesn't listen misses nothing: its run gets another turn.
+func (e *Engine) Signals(runID string) <-chan struct{} { return e.turnOf(runID).signals }
+
+// takeTurn returns an error only if the store fails. The queue then calls it again.
+func (e *Engine) takeTurn(ctx context.Context, runID string) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if _, busy := e.turns.LoadOrStore(runID, &turn{cancel, make(chan struct{}, 1)}); busy {
+		return errors.New("the run's last turn has not ended")
 	}
-	ctx := context.Background()
-	working, err := store.All(ctx, tx, store.Column[string], `SELECT workflow FROM runs WHERE has_turn = 1 AND employee = $1`, employee)
-	if err != nil {
+	release := sync.OnceFunc(func() { e.turns.Delete(runID) })
+	defer release()
+
+	// A turn is always begun and ended on record, whatever cancels the work between.
+	record := context.WithoutCancel(ctx)
+	var r *Run
+	err := e.db.Update(record, func(tx *store.Tx) (err error) {
+		r, err = e.beginTurn(tx, runID)
+		return err
+	})
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	for len(working) < maxTurnsPerEmployee {
-		// The head of each workflow's line, by one seek each: lines can be long.
-		var next line
-		for after := ""; ; {
-			heads, err := store.All(ctx, tx, func(l *line) []any { return []any{&l.id, &l.workflow, &l.seq, &l.concurrency} },
-				`SELECT id, workflow, seq, concurrency FROM runs INDEXED BY runs_in_line
-				WHERE state = 'queued' AND has_turn = 0 AND employee = $1 AND workflow > $2 ORDER BY workflow, seq LIMIT 1`, employee, after)
-			if err != nil {
-				return err
-			} else if len(heads) == 0 {
-				break
-			}
-			head := heads[0]
-			after = head.workflow
-			if count(working, head.workflow) < head.concurrency && (next.id == "" || head.seq < next.seq) {
-				next = head
-			}
-		}
-		if next.id == "" {
+	end := func(outcome Outcome, fault error) error {
+		return e.db.Update(record, func(tx *store.Tx) error {
+			tx.After(release) // before the next turn, which this commit may give
+			return e.endTurn(tx, r, outcome, fault)
+		})
+	}
+	outcome, fault := e.drive(ctx, r)
+	if fault == nil {
+		if fault = end(outcome, nil); fault == nil {
 			return nil
 		}
-		if _, err := tx.Exec(`UPDATE runs SET has_turn = 1 WHERE id = $1`, next.id); err != nil {
-			return err
-		}
-		if err := e.queue.add(tx, next.id); err != nil {
-			return err
-		}
-		working = append(working, next.workflow)
 	}
-	return nil
+	e.log.Warn("a run's turn failed", "run", runID, "error", fault)
+	return end(Outcome{}, fault)
 }
 
-func count(names []string, name string) (n int) {
-	for _, other := range names {
-		if other == name {
-			n++
-		}
+func (e *Engine) beginTurn(tx *store.Tx, runID string) (*Run, error) {
+	r, err := Get(context.Background(), tx, runID)
+	if err != nil || r.State.Ended() {
+		return r, err
 	}
-	return n
-}
-
-// wake puts the matching runs that wait back in line. One that is in its turn
-// is marked instead, so that it doesn't go on to wait for what has happened.
-func (e *Engine) wake(tx *store.Tx, condition string, args ...any) error {
-	employees, err := store.All(context.Background(), tx, store.Column[string], `UPDATE runs
-		SET woken = 1, wake_at = NULL, state = CASE state WHEN 'waiting' THEN 'queued' ELSE state END
-		WHERE state IN ('waiting', 'running') AND `+condition+` RETURNING employee`, args...)
-	if err != nil {
-		return err
-	}
-	return e.giveTurnsTo(tx, employees)
-}
-
-func (e *Engine) giveTurnsTo(tx *store.Tx, employees []string) error {
-	slices.Sort(employees)
-	for _, employee := range slices.Compact(employees) {
-		if err := e.giveTurns(tx, employee); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// reclaim takes back the turns of the last process. Only one uses a store at a
-// time, so none of them is still being worked.
-func (e *Engine) reclaim(tx *store.Tx) error {
-	if err := e.queue.clear(tx); err != nil {
-		return err
-	}
-	if _, err := tx.Exec(`UPDATE runs SET has_turn = 0, state = CASE state WHEN 'running' THEN 'queued' ELSE state END WHERE has_turn = 1`); err != nil {
-		return err
-	}
-	employees, err := store.All(context.Background(), tx, store.Column[string], `SELECT DISTINCT employee FROM runs WHERE state = 'queued' AND has_turn = 0`)
-	if err != nil {
-		return err
-	}
-	return e.giveTurnsTo(tx, employees)
-}
-
-// wakeSleepers is the one timer for all runs that wait on the clock.
-func (e *Engine) wakeSleepers(ctx context.Context) {
-	for {
-		// A timer doesn't follow a clock that is set or a machine that sleeps, so none is long.
-		nap := time.Minute
-		var next store.Time
-		err := e.db.QueryRowContext(ctx, `SELECT min(wake_at) FROM runs WHERE wake_at IS NOT NULL`).Scan(&next)
-		if err == nil && !next.IsZero() {
-			if nap = min(nap, time.Until(next.Time)); nap <= 0 {
-				err = e.db.Update(ctx, func(tx *store.Tx) error {
-					return e.wake(tx, `id IN (SELECT id FROM runs WHERE wake_at <= $1 ORDER BY wake_at LIMIT 500)`, store.Now())
-				})
+	if before := r.Concurrency; r.Commit == "" {
+		// The rest of the line follows a new concurrency too.
+		if e.Admit(r); r.Concurrency != before {
+			if _, err := tx.Exec(`UPDATE runs SET concurrency = $3 WHERE ended_at IS NULL AND employee = $1 AND workflow = $2`, r.Employee, r.Workflow, r.Concurrency); err != nil {
+				return nil, err
+			}
+			if err := e.giveTurns(tx, r.Employee, maxTurnsPerEmployee); err != nil {
+				return nil, err
 			}
 		}
-		if err != nil && ctx.Err() == nil {
-			e.log.Warn("can't wake waiting runs", "error", err)
-			nap = time.Second
+	}
+	r.State = Running
+	tx.After(func() { e.watchers.notify(runID) })
+	_, err = tx.Exec(`UPDATE runs SET state = 'running', reason = '', woken = 0, commit_hash = $2, instructions = $3 WHERE id = $1`, r.ID, r.Commit, r.Instructions)
+	return r, err
+}
+
+func (e *Engine) drive(ctx context.Context, r *Run) (outcome Outcome, err error) {
+	if r.State.Ended() {
+		return Outcome{}, nil // it was cancelled with its turn in the queue
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.log.Error("a run panicked", "run", r.ID, "panic", cause, "stack", string(debug.Stack()))
+			outcome, err = Outcome{State: Failed, Reason: "a fault in Charter, which the controller's log describes"}, nil
 		}
-		select {
-		case <-time.After(nap):
-		case <-e.alarm:
-		case <-ctx.Done():
-			return
+	}()
+	if outcome, err = e.Drivers[r.Kind](ctx, r); err != nil && ctx.Err() != nil {
+		return Outcome{State: Queued}, nil // cut off by a stop or a cancellation, which is no fault
+	}
+	return outcome, err
+}
+
+func (e *Engine) endTurn(tx *store.Tx, r *Run, outcome Outcome, fault error) error {
+	var woken bool
+	var faults int
+	if err := tx.SQL.QueryRow(`UPDATE runs SET has_turn = 0, faults = iif($2, faults + 1, 0) WHERE id = $1 RETURNING state, woken, faults`,
+		r.ID, fault != nil).Scan(&r.State, &woken, &faults); err != nil {
+		return err
+	}
+	if faults >= maxFaults {
+		outcome = Outcome{State: Failed, Reason: fmt.Sprintf("the controller failed at it %d times in a row: %v", faults, fault)}
+	} else if fault != nil {
+		outcome = Outcome{State: Waiting, Reason: fmt.Sprintf("the controller failed at it, and will try again: %v", fault), WakeAt: time.Now().Add(time.Second << (faults - 1))}
+	} else if outcome.State == Waiting && woken {
+		outcome = Outcome{State: Queued, Then: outcome.Then}
+	}
+	if !r.State.Ended() {
+		if err := e.settle(tx, r, outcome); err != nil {
+			return err
 		}
 	}
+	if r.State.Ended() {
+		if err := e.closeSteps(tx, r); err != nil {
+			return err
+		}
+	}
+	return e.giveTurns(tx, r.Employee, maxTurnsPerEmployee)
 }

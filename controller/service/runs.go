@@ -11,7 +11,7 @@ import (
 	"github.com/charter-controller/charter/controller/auth"
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/dispatch"
-	"github.com/charter-controller/charter/controller/gate"
+	"github.com/charter-controller/charter/controller/journal"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/tool"
@@ -122,11 +122,11 @@ func (s *Service) Output(ctx context.Context, id, key string) ([]byte, error) {
 	} else if key == "" {
 		return r.Output.Bytes(ctx, s.DB)
 	}
-	steps, err := run.Steps(ctx, s.DB, id)
-	if i := slices.IndexFunc(steps, func(step run.Step) bool { return step.Key == key }); i >= 0 {
-		return steps[i].Output.Bytes(ctx, s.DB)
+	step, err := run.GetStep(ctx, s.DB, id, key)
+	if err != nil || step.State == "" {
+		return nil, cmp.Or(err, fmt.Errorf("%w: %s has no step %q", ErrInvalid, id, key))
 	}
-	return nil, cmp.Or(err, fmt.Errorf("%w: %s has no step %q", ErrInvalid, id, key))
+	return step.Output.Bytes(ctx, s.DB)
 }
 
 func (s *Service) outline(ctx context.Context, id string) (client.Run, error) {
@@ -153,13 +153,13 @@ func (s *Service) detail(ctx context.Context, id string) (client.Run, error) {
 	}
 	shown, errOutput := s.present(ctx, r, tool.MaxOutput)
 	steps, errSteps := run.Steps(ctx, s.DB, id)
-	entries, errEntries := gate.Entries(ctx, s.DB, id)
+	entries, errEntries := journal.OfRun(ctx, s.DB, id)
 	if err := cmp.Or(errOutput, errSteps, errEntries); err != nil {
 		return shown, err
 	}
 	decisions := map[string][]client.Decision{}
 	for _, e := range entries {
-		if e.Event != gate.EventSucceeded && e.Event != gate.EventFailed {
+		if e.Event != journal.Succeeded && e.Event != journal.Failed {
 			decisions[e.Step] = append(decisions[e.Step], client.Decision{Event: string(e.Event), Operation: e.Operation, Reason: e.Detail, Commit: e.Commit, At: e.At, Person: e.Person})
 		}
 	}
@@ -170,7 +170,7 @@ func (s *Service) detail(ctx context.Context, id string) (client.Run, error) {
 		if err := cmp.Or(errInput, errOutput); err != nil {
 			return shown, err
 		}
-		version = append(version, string(step.State))
+		version = append(version, string(step.State), step.Error)
 		shown.Steps = append(shown.Steps, client.Step{
 			Key: step.Key, State: string(step.State), Input: string(input), Output: string(output), OutputSize: size, Error: step.Error,
 			StartedAt: step.StartedAt.Time, EndedAt: step.EndedAt.Time, Decisions: decisions[step.Key],

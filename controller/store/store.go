@@ -15,7 +15,6 @@ import (
 	"syscall"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite"
 )
 
 //go:embed migrations/*.sql
@@ -44,12 +43,8 @@ func Open(ctx context.Context, dir string) (_ *DB, err error) {
 		return nil, err
 	}
 	file := (&url.URL{Scheme: "file", Opaque: (&url.URL{Path: filepath.Join(dir, "charter.db")}).EscapedPath()}).String() + "?_pragma=busy_timeout(10000)"
-	// sql.Open fails only for an unknown driver.
-	db.writer, _ = sql.Open("sqlite", file+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(67108864)")
-	db.readers, _ = sql.Open("sqlite", file+"&_pragma=query_only(1)")
-	db.writer.SetMaxOpenConns(1)
-	db.readers.SetMaxOpenConns(4)
-	db.readers.SetMaxIdleConns(4)
+	db.writer = openPool(file+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(67108864)", 1)
+	db.readers = openPool(file+"&_pragma=query_only(1)", 4)
 	db.Reader = db.readers
 	go db.commitWrites()
 	if err := db.migrate(ctx); err != nil {

@@ -3,7 +3,6 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -63,29 +62,4 @@ func (t *turn) emit(ctx context.Context, top *frame) (run.Outcome, error) {
 	}
 	outcome.Output, err = t.merge(ctx, outputs)
 	return outcome, err
-}
-
-// merge gives one branch's output as it is, and several as an object by step.
-func (t *turn) merge(ctx context.Context, byStep map[string]run.Data) (run.Data, error) {
-	if len(byStep) <= 1 {
-		return append(slices.Collect(maps.Values(byStep)), run.Data{})[0], nil
-	}
-	values, err := t.asJSON(ctx, byStep)
-	if err != nil {
-		return run.Data{}, err
-	}
-	encoded, err := json.Marshal(values)
-	return run.DataOf(encoded), err
-}
-
-func (t *turn) asJSON(ctx context.Context, byStep map[string]run.Data) (map[string]json.RawMessage, error) {
-	values := make(map[string]json.RawMessage, len(byStep))
-	for id, data := range byStep {
-		value, err := t.value(ctx, data)
-		if err != nil {
-			return nil, err
-		}
-		values[id] = value.JSON()
-	}
-	return values, nil
 }

@@ -4,19 +4,78 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/charter-controller/charter/controller/run"
-	"github.com/charter-controller/charter/controller/tool"
-	"github.com/charter-controller/charter/schema"
 	"github.com/charter-controller/charter/schema/expr"
 )
 
-// maxRows bounds the calls of one operation node.
-const maxRows = 1000
+// looping is a loop under way. It holds only the iterations that are open.
+type looping struct {
+	place
+	items  []expr.Value
+	frames map[int]*frame
+}
+
+// place is how far a loop has come. It is the output of a loop that waits, so
+// that the next turn doesn't go through the finished items again.
+type place struct {
+	Begun int   `json:"begun"`
+	Open  []int `json:"open"`
+}
+
+// loop walks its body once for each batch. An iteration that waits stays open,
+// so with a concurrency of one the items are strictly in order.
+func (t *turn) loop(ctx context.Context, v *visit) (err error) {
+	if v.loop == nil {
+		if v.loop, err = t.beginLoop(ctx, v); err != nil {
+			return err
+		}
+	}
+	l := v.loop
+	settles := func(i int) bool {
+		if l.frames[i] == nil {
+			l.frames[i] = t.iteration(v, i)
+		}
+		if t.advance(ctx, l.frames[i]); !l.frames[i].settled() {
+			return false
+		}
+		delete(l.frames, i)
+		return true
+	}
+	l.Open = slices.DeleteFunc(l.Open, settles)
+	for ; l.Begun < len(l.items) && len(l.Open) < v.step.Loop.Concurrency && t.hasRoom() && t.mayStart(ctx); l.Begun++ {
+		if len(t.unsaved) >= maxUnsaved {
+			t.more = true
+			break
+		} else if !settles(l.Begun) {
+			l.Open = append(l.Open, l.Begun)
+		}
+	}
+	if l.Begun < len(l.items) || len(l.Open) > 0 {
+		return nil
+	}
+	return t.gather(ctx, v)
+}
+
+func (t *turn) beginLoop(ctx context.Context, v *visit) (*looping, error) {
+	loop := v.step.Loop
+	items, err := list(loop.Source, t.scope(ctx, v))
+	if err != nil {
+		return nil, err
+	} else if len(items) > loop.MaxIterations*loop.BatchSize {
+		return nil, fmt.Errorf("%s has %d items, which takes more than the %d iterations that maxIterations allows", loop.Source, len(items), loop.MaxIterations)
+	}
+	l := &looping{items: inBatches(items, loop.BatchSize), frames: map[int]*frame{}}
+	if v.record.State != run.StepWaiting {
+		return l, nil
+	}
+	stored, err := t.value(ctx, v.record.Output)
+	if err == nil {
+		err = json.Unmarshal(stored.Bytes(), &l.place)
+	}
+	return l, err
+}
 
 func list(path expr.Path, scope expr.Scope) ([]expr.Value, error) {
 	value, err := path.Resolve(scope)
@@ -28,52 +87,6 @@ func list(path expr.Path, scope expr.Scope) ([]expr.Value, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return items, nil
-}
-
-type loopOutput struct {
-	Summary struct {
-		Total     int `json:"total"`
-		Succeeded int `json:"succeeded"`
-		Skipped   int `json:"skipped"` // iterations in which a step failed and was skipped
-	} `json:"summary"`
-	Results []iteration `json:"results"`
-}
-
-type iteration struct {
-	Item    json.RawMessage            `json:"item"`
-	Outputs map[string]json.RawMessage `json:"outputs"`
-}
-
-// loop walks its body once for each batch. An iteration that waits keeps its
-// place, so with a concurrency of one the items are strictly in order.
-func (t *turn) loop(ctx context.Context, v *visit, scope expr.Scope, record *run.Step) error {
-	loop := v.step.Loop
-	items, err := list(loop.Source, scope)
-	if err != nil {
-		return err
-	} else if len(items) > loop.MaxIterations*loop.BatchSize {
-		return fmt.Errorf("%s has %d items, which takes more than the %d iterations that maxIterations allows", loop.Source, len(items), loop.MaxIterations)
-	}
-	items = inBatches(items, loop.BatchSize)
-
-	frames := make([]*frame, len(items))
-	var next, finished atomic.Int64
-	var workers sync.WaitGroup
-	for range min(loop.Concurrency, len(items)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(items); i = int(next.Add(1)) - 1 {
-				frames[i] = t.walk(ctx, &frame{parent: v.frame, loop: v.step.ID, prefix: fmt.Sprintf("%s[%d]/", v.key(), i), item: items[i]})
-				if slices.ContainsFunc(slices.Collect(maps.Values(frames[i].results)), func(r *result) bool { return r.flow == flowPending }) {
-					return
-				}
-				finished.Add(1)
-			}
-		})
-	}
-	if workers.Wait(); int(finished.Load()) < len(items) {
-		return nil
-	}
-	return t.gather(ctx, frames, record)
 }
 
 func inBatches(items []expr.Value, size int) (batches []expr.Value) {
@@ -90,98 +103,65 @@ func inBatches(items []expr.Value, size int) (batches []expr.Value) {
 	return batches
 }
 
-func (t *turn) gather(ctx context.Context, frames []*frame, record *run.Step) error {
-	output, size := loopOutput{Results: []iteration{}}, 0
-	for _, f := range frames {
+func (t *turn) iteration(v *visit, i int) *frame {
+	item := v.loop.items[i]
+	return t.newFrame(v.frame, v.step.ID, fmt.Sprintf("%s[%d]/", v.key(), i), item, run.DataOf(item.Bytes()))
+}
+
+// markPlaces puts each unfinished loop on record as the turn ends.
+func (t *turn) markPlaces(f *frame) {
+	for _, v := range f.pending {
+		if l := v.loop; l != nil {
+			encoded, _ := json.Marshal(l.place) // numbers always encode
+			v.record.State, v.record.Output = run.StepWaiting, run.DataOf(encoded)
+			v.record.Error = fmt.Sprintf("%d of %d done", l.Begun-len(l.Open), len(l.items))
+			t.keep(&v.record, nil)
+			for _, open := range l.frames {
+				t.markPlaces(open)
+			}
+		}
+	}
+}
+
+type loopOutput struct {
+	Summary struct {
+		Total     int `json:"total"`
+		Succeeded int `json:"succeeded"`
+		Skipped   int `json:"skipped"` // iterations in which a step failed and was skipped
+	} `json:"summary"`
+	Results []loopResult `json:"results"`
+}
+
+type loopResult struct {
+	Item    json.RawMessage            `json:"item"`
+	Outputs map[string]json.RawMessage `json:"outputs"`
+}
+
+// gather makes a finished loop's output, by going through its records once more.
+func (t *turn) gather(ctx context.Context, v *visit) error {
+	t.save(ctx)
+	output, room := loopOutput{Results: []loopResult{}}, newRoom()
+	for i, item := range v.loop.items {
+		f := t.iteration(v, i)
+		if t.advance(ctx, f); t.fault != nil {
+			return t.fault
+		}
 		outputs, skipped := map[string]run.Data{}, false
 		for id, r := range f.results {
-			if skipped = skipped || r.skipped; r.flow == flowLive && !r.skipped {
+			if skipped = skipped || r.skipped; r.hasOutput() {
 				outputs[id] = r.output
 			}
 		}
-		values, err := t.asJSON(ctx, outputs)
+		values, err := t.asObject(ctx, outputs, room)
 		if err != nil {
 			return err
-		}
-		for _, value := range values {
-			if size += len(value); size > tool.MaxOutput {
-				return errTooLarge
-			}
 		}
 		if skipped {
 			output.Summary.Skipped++
 		}
-		output.Results = append(output.Results, iteration{f.item.JSON(), values})
+		output.Results = append(output.Results, loopResult{item.JSON(), values})
 	}
-	output.Summary.Total, output.Summary.Succeeded = len(frames), len(frames)-output.Summary.Skipped
-	return succeed(record, output)
-}
-
-var errTooLarge = fmt.Errorf("the outputs together are larger than %d MiB, which is the limit", tool.MaxOutput>>20)
-
-func succeed[T any](record *run.Step, output T) error {
-	encoded, err := json.Marshal(output)
-	if err == nil {
-		record.State, record.Output = run.StepSucceeded, run.DataOf(encoded)
-	}
-	return err
-}
-
-// rows makes one call for each item, in order. It goes on past a call that
-// waits, so that a person sees all of the asks together.
-func (t *turn) rows(ctx context.Context, v *visit, scope expr.Scope, record *run.Step) error {
-	step := v.step.Operation
-	rows, err := list(*step.Rows, scope)
-	if err != nil {
-		return err
-	} else if len(rows) > maxRows {
-		return fmt.Errorf("%s has %d rows, and the limit is %d", step.Rows, len(rows), maxRows)
-	}
-	outputs, size := []json.RawMessage{}, 0
-	for i, row := range rows {
-		key := fmt.Sprintf("%s[%d]", v.key(), i)
-		scope.Item = row
-		call := t.call(ctx, v, key, func() (binder, error) { return t.operation(step, key, scope) })
-		switch {
-		case call.State == run.StepSucceeded, call.State == run.StepEmpty:
-			value, err := t.value(ctx, call.Output)
-			if size += len(value.Bytes()); err != nil {
-				return err
-			} else if size > tool.MaxOutput {
-				return errTooLarge
-			}
-			outputs = append(outputs, value.JSON())
-		case !call.State.Finished():
-		case call.State != run.StepDenied && v.step.Fallback == schema.FallbackSkip:
-			outputs = append(outputs, json.RawMessage("null"))
-		default:
-			record.State, record.Error = call.State, fmt.Sprintf("row %d: %s", i, call.Error)
-			return nil
-		}
-	}
-	if len(outputs) < len(rows) {
-		return nil
-	}
-	return succeed(record, outputs)
-}
-
-// arguments fills an operation node's input. With rows, an input that doesn't
-// pick from the item is laid over it.
-func arguments(step *schema.OperationStep, scope expr.Scope) (args json.RawMessage, err error) {
-	args, picks := json.RawMessage("{}"), false
-	if step.Input != nil {
-		args, err = step.Input.Render(scope)
-		picks = slices.ContainsFunc(step.Input.Paths(), func(p expr.Path) bool { return p.Root() == "item" })
-	}
-	if err != nil || step.Rows == nil || picks {
-		return args, err
-	}
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(scope.Item.JSON(), &fields) != nil || fields == nil {
-		return nil, fmt.Errorf("a row must be an object of arguments, unless the input picks from {{item}}")
-	}
-	if err := json.Unmarshal(args, &fields); err != nil {
-		return nil, err
-	}
-	return json.Marshal(fields)
+	output.Summary.Total = len(output.Results)
+	output.Summary.Succeeded = output.Summary.Total - output.Summary.Skipped
+	return succeed(&v.record, output)
 }

@@ -50,11 +50,13 @@ CREATE TABLE runs (
     output        BLOB, -- data
     has_turn      INTEGER NOT NULL DEFAULT 0, -- a job is queued or working for it
     woken         INTEGER NOT NULL DEFAULT 0, -- it was signalled while it ran
+    faults        INTEGER NOT NULL DEFAULT 0, -- turns in a row that the controller failed at
     wake_at       INTEGER,
     created_at    INTEGER NOT NULL,
     ended_at      INTEGER
 );
 CREATE INDEX runs_in_line ON runs (employee, workflow, seq) WHERE state = 'queued' AND has_turn = 0;
+CREATE INDEX runs_not_begun ON runs (employee, workflow) WHERE commit_hash = '' AND ended_at IS NULL;
 CREATE INDEX runs_with_turn ON runs (employee, workflow) WHERE has_turn = 1;
 CREATE INDEX runs_open ON runs (employee, workflow, state) WHERE ended_at IS NULL;
 CREATE INDEX runs_asleep ON runs (wake_at) WHERE wake_at IS NOT NULL;
@@ -97,7 +99,7 @@ CREATE TABLE claims (
 CREATE INDEX claims_by_age ON claims (claimed_at);
 
 CREATE TABLE inbox (
-    seq         INTEGER PRIMARY KEY,
+    seq         INTEGER PRIMARY KEY AUTOINCREMENT, -- never used again, since "told" goes by it
     id          TEXT NOT NULL UNIQUE,
     kind        TEXT NOT NULL,
     employee    TEXT NOT NULL,
@@ -117,6 +119,7 @@ CREATE TABLE inbox (
     answered_at INTEGER
 );
 CREATE INDEX inbox_open ON inbox (seq) WHERE answer = '';
+CREATE INDEX inbox_open_by_kind ON inbox (kind, created_at) WHERE answer = '';
 CREATE INDEX inbox_by_step ON inbox (run_id, step_key);
 CREATE INDEX inbox_answered ON inbox (answered_at) WHERE answered_at IS NOT NULL;
 
@@ -135,9 +138,30 @@ CREATE TABLE journal (
     commit_hash  TEXT NOT NULL,
     place        TEXT NOT NULL,
     person       TEXT NOT NULL,
+    granted_by   TEXT NOT NULL,
     hash         TEXT NOT NULL
 );
-CREATE INDEX journal_by_run ON journal (run_id);
+CREATE INDEX journal_by_run ON journal (run_id, step_key);
+CREATE INDEX journal_by_employee ON journal (employee);
+
+-- The commit that last widened each standing grant, and who signed it.
+CREATE TABLE grant_origins (
+    employee   TEXT NOT NULL,
+    operation  TEXT NOT NULL,
+    granted_by TEXT NOT NULL,
+    since      INTEGER NOT NULL,
+    authority  TEXT NOT NULL,
+    PRIMARY KEY (employee, operation)
+);
+
+-- How far each person has been told of the inbox, on each channel.
+CREATE TABLE told (
+    person  TEXT NOT NULL,
+    channel TEXT NOT NULL,
+    seq     INTEGER NOT NULL,
+    told_at INTEGER NOT NULL,
+    PRIMARY KEY (person, channel)
+);
 
 -- What ran unattended, by the company's day.
 CREATE TABLE usage (

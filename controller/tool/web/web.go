@@ -77,7 +77,13 @@ func (x *exchange) send(ctx context.Context, req Request) ([]byte, error) {
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
 		start, _ := io.ReadAll(io.LimitReader(response.Body, 512))
-		return nil, fmt.Errorf("%s answered %s: %s", response.Request.URL.Host, response.Status, bytes.ToValidUTF8(bytes.TrimSpace(start), nil))
+		said := string(bytes.ToValidUTF8(bytes.TrimSpace(start), nil))
+		err := errors.New(strings.TrimSuffix(fmt.Sprintf("%s answered %s: %s", response.Request.URL.Host, response.Status, said), ": "))
+		// Neither a gateway nor the page after a redirect speaks for the server that got the request.
+		if response.StatusCode == http.StatusBadGateway || response.StatusCode == http.StatusGatewayTimeout || response.Request.Response != nil {
+			err = tool.MayHaveActed(err)
+		}
+		return nil, err
 	}
 	var body []byte
 	if response.ContentLength <= tool.MaxOutput || req.Method == http.MethodHead {

@@ -1,0 +1,119 @@
+package run
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/charter-controller/charter/controller/store"
+)
+
+// Turns are what runs compete for. One employee can hold only a part of them,
+// and the queue is first come, first served, so none can starve the others.
+const (
+	maxTurns            = 64
+	maxTurnsPerEmployee = 16
+)
+
+// nextInLine gives a turn to the oldest of an employee's runs whose workflow has
+// room. It finds the head of each workflow's line by one seek, as lines can be long.
+const nextInLine = `WITH RECURSIVE
+	line AS NOT MATERIALIZED (SELECT workflow, seq FROM runs INDEXED BY runs_in_line WHERE state = 'queued' AND has_turn = 0 AND employee = $1),
+	working AS NOT MATERIALIZED (SELECT workflow FROM runs INDEXED BY runs_with_turn WHERE has_turn = 1 AND employee = $1),
+	workflows (name) AS (
+		SELECT min(workflow) FROM line WHERE (SELECT count(*) FROM working) < $2
+		UNION ALL SELECT (SELECT min(workflow) FROM line WHERE workflow > name) FROM workflows WHERE name IS NOT NULL)
+	UPDATE runs SET has_turn = 1 WHERE seq = (
+		SELECT min(head.seq) FROM workflows CROSS JOIN runs AS head ON head.seq = (SELECT min(seq) FROM line WHERE workflow = name)
+		WHERE head.concurrency > (SELECT count(*) FROM working WHERE workflow = name))
+	RETURNING id`
+
+// giveTurns queues up to most of an employee's runs. A run that waits has no
+// turn, so an ask doesn't hold up the work behind it.
+func (e *Engine) giveTurns(tx *store.Tx, employee string, most int) error {
+	for range most {
+		var id string
+		err := tx.SQL.QueryRow(nextInLine, employee, maxTurnsPerEmployee).Scan(&id)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := e.queue.add(tx, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// wake puts the matching runs that wait back in line. One that is in its turn
+// is marked instead, so that it doesn't go on to wait for what has happened.
+func (e *Engine) wake(tx *store.Tx, condition string, args ...any) error {
+	woken, err := store.All(context.Background(), tx, func(r *Run) []any { return []any{&r.ID, &r.Employee} }, `UPDATE runs
+		SET woken = 1, wake_at = NULL, state = CASE state WHEN 'waiting' THEN 'queued' ELSE state END,
+			reason = CASE state WHEN 'waiting' THEN '' ELSE reason END
+		WHERE state IN ('waiting', 'running') AND `+condition+` RETURNING id, employee`, args...)
+	if err != nil {
+		return err
+	}
+	tx.After(func() {
+		for _, r := range woken {
+			if t := e.turnOf(r.ID); t != nil {
+				nudge(t.signals)
+			}
+			e.watchers.notify(r.ID)
+		}
+	})
+	employees := map[string]bool{}
+	for _, r := range woken {
+		if !employees[r.Employee] {
+			employees[r.Employee] = true
+			if err := e.giveTurns(tx, r.Employee, maxTurnsPerEmployee); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// reclaim queues the turns of the last process again. Only one uses a store at
+// a time, so none of them is still being worked.
+func (e *Engine) reclaim(tx *store.Tx) error {
+	if err := e.queue.clear(tx); err != nil {
+		return err
+	}
+	ids, err := store.All(context.Background(), tx, store.Column[string],
+		`UPDATE runs SET state = CASE state WHEN 'running' THEN 'queued' ELSE state END WHERE has_turn = 1 RETURNING id`)
+	for i := 0; i < len(ids) && err == nil; i++ {
+		err = e.queue.add(tx, ids[i])
+	}
+	return err
+}
+
+// wakeSleepers is the one timer for all runs that wait on the clock.
+func (e *Engine) wakeSleepers(ctx context.Context) {
+	for {
+		// A timer doesn't follow a clock that is set or a machine that sleeps, so none is long.
+		nap := time.Minute
+		var next store.Time
+		err := e.db.QueryRowContext(ctx, `SELECT min(wake_at) FROM runs WHERE wake_at IS NOT NULL`).Scan(&next)
+		if err == nil && !next.IsZero() {
+			if nap = min(nap, time.Until(next.Time)); nap <= 0 {
+				err = e.db.Update(ctx, func(tx *store.Tx) error {
+					return e.wake(tx, `id IN (SELECT id FROM runs WHERE wake_at <= $1 ORDER BY wake_at LIMIT 500)`, store.Now())
+				})
+			}
+		}
+		if err != nil && ctx.Err() == nil {
+			e.log.Warn("can't wake waiting runs", "error", err)
+			nap = time.Second
+		}
+		select {
+		case <-time.After(nap):
+		case <-e.alarm:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package workflow
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+
+	"github.com/charter-controller/charter/controller/tool"
+	"github.com/charter-controller/charter/controller/tool/shell"
+	"github.com/charter-controller/charter/controller/tool/web"
+	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/schema"
+	"github.com/charter-controller/charter/schema/expr"
+)
+
+func (t *turn) command(step *schema.CommandStep, scope expr.Scope) (binder, error) {
+	c := shell.Command{Employee: t.run.Employee, Timeout: step.Timeout, Tree: t.began.Tree, Programs: map[string]string{}}
+	var err error
+	if c.Script, c.Values, err = step.Script.Render(scope); err != nil {
+		return nil, err
+	}
+	if step.Stdin != nil {
+		stdin, err := step.Stdin.Resolve(scope)
+		if err != nil {
+			return nil, err
+		}
+		c.Stdin = stdin.Bytes()
+	}
+	if step.Skill.Name != "" {
+		c.Skill = t.began.Company.Skill(t.employee, step.Skill.Name)
+	}
+	return func(live reconcile.Version) tool.Call {
+		c := c
+		unusable := t.equip(&c, step, live)
+		call := t.Shell.Call(schema.OperationCommand, c)
+		call.Unusable = unusable
+		return call
+	}, nil
+}
+
+// equip gives a command its plugins and its watched folder. They are authority,
+// so they come from the live revision and not from the run's own.
+func (t *turn) equip(c *shell.Command, step *schema.CommandStep, live reconcile.Version) error {
+	for _, variable := range step.Script.Plugins() {
+		plugin := live.Company.PluginByVariable(variable)
+		if plugin == nil || plugin.Auth != nil {
+			return fmt.Errorf("the plugin that had %s is gone, or now needs an account", variable)
+		}
+		program, readable, err := t.Connections.Program(live.Revision, plugin)
+		if err != nil {
+			return err
+		}
+		c.Programs[variable], c.Readable = program, append(c.Readable, readable)
+	}
+	e := live.Company.Employee(t.run.Employee)
+	if e == nil {
+		return nil
+	}
+	if w := e.Workflow(t.run.Workflow); w != nil && w.Trigger.Folder != nil && filepath.IsAbs(w.Trigger.Folder.Path) {
+		folder, err := t.Shell.Layout.Watched(e.Slug, w.Trigger.Folder)
+		c.Readable = append(c.Readable, folder)
+		return err
+	}
+	return nil
+}
+
+func (t *turn) request(step *schema.Step, scope expr.Scope) (_ binder, err error) {
+	h := step.HTTP
+	req := web.Request{Method: h.Method, Headers: map[string]string{}, Timeout: h.Timeout}
+	if req.URL, err = h.URL.Render(scope); err != nil {
+		return nil, err
+	}
+	if h.JSONBody != nil {
+		body, err := h.JSONBody.Render(scope)
+		if err != nil {
+			return nil, err
+		}
+		req.Body, req.Headers["Content-Type"] = string(body), "application/json"
+	} else if h.TextBody != nil {
+		if req.Body, err = h.TextBody.Render(scope); err != nil {
+			return nil, err
+		}
+	}
+	for name, header := range h.Headers {
+		if req.Headers[http.CanonicalHeaderKey(name)], err = header.Render(scope); err != nil {
+			return nil, err
+		}
+	}
+	operation := step.Performs()
+	return func(live reconcile.Version) tool.Call {
+		limits := live.Grants.Grant(t.run.Employee, operation).Limits
+		return web.Call(operation, req, web.Hosts{
+			Limited: limits != nil && limits.Hosts != nil,
+			Names:   func(host string) bool { return live.Grants.NamesHost(t.run.Employee, operation, host) },
+		})
+	}, nil
+}
+
+func (t *turn) operation(step *schema.OperationStep, key string, scope expr.Scope) (binder, error) {
+	args, err := arguments(step, scope)
+	return func(live reconcile.Version) tool.Call {
+		return t.Connections.Call(live.Revision, t.run.Employee, step.Name.Name, args, clientKey(t.run.ID, key))
+	}, err
+}
+
+// clientKey is the same on every attempt at one step, and on no other.
+func clientKey(runID, stepKey string) string {
+	return runID + "-" + schema.DigestOf(stepKey).String()[:16]
+}
