@@ -1,15 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"strings"
+	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/tidwall/gjson"
 
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/inbox"
+	"github.com/charter-controller/charter/reconcile"
 )
 
 func (a *app) inboxCommand() *cobra.Command {
@@ -18,6 +21,8 @@ func (a *app) inboxCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		// What holds up a run comes first.
+		slices.SortStableFunc(items, func(a, b client.Item) int { return cmp.Compare(min(len(b.Operation), 1), min(len(a.Operation), 1)) })
 		return report(a, items, func() {
 			if len(items) == 0 {
 				a.printf("Nothing waits.\n")
@@ -26,46 +31,10 @@ func (a *app) inboxCommand() *cobra.Command {
 				if i > 0 {
 					a.printf("\n")
 				}
-				a.printItem(item)
+				fmt.Fprint(a.out, item.Text(math.MaxInt)) // whole, since the arguments are what is approved
 			}
 		})
 	}))
-}
-
-// printItem shows every argument whole, since they are what is approved.
-func (a *app) printItem(item client.Item) {
-	next := "charter resolve %s --done"
-	switch inbox.Kind(item.Kind) {
-	case inbox.KindAsk:
-		next = "charter approve %s, or charter reject %[1]s"
-		a.printf("%s asks to %s\n", item.Employee, item.Summary)
-	case inbox.KindUnknown:
-		next += " if it happened, or --retry if it didn't"
-		a.printf("Outcome unknown: %s was cut off trying to %s\n", item.Employee, item.Summary)
-	default:
-		a.printf("%s: %s\n", item.Employee, item.Summary)
-	}
-	var rows [][]string
-	add := func(name, value string) {
-		if value != "" {
-			rows = append(rows, []string{"  " + name, value})
-		}
-	}
-	add("operation", item.Operation)
-	for key, value := range gjson.ParseBytes(item.Args).ForEach {
-		// Quoted, so that no value can pass for another line.
-		add("  "+key.String(), strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\\`, `\\`).Replace(value.Raw))
-	}
-	if item.At != "" {
-		item.Reason += " (" + item.At + ")"
-	}
-	if item.OwnerOnly {
-		item.Reason += "; only an owner may answer"
-	}
-	add("why", item.Reason)
-	add("since", strings.TrimSuffix(localTime(item.CreatedAt)+", in "+item.Run, ", in "))
-	a.table(rows)
-	a.printf("  "+next+"\n", item.ID)
 }
 
 // settleTime is how long an answer waits to show what came of it.
@@ -84,16 +53,44 @@ func (a *app) answering(use, short string, answer *client.Answer) *cobra.Command
 			defer cancel()
 			r, _ = controller.Wait(ctx, item.Run)
 		}
-		return report(a, item, func() {
+		err = report(a, item, func() {
 			if a.printf("%s: %s\n", item.ID, item.Answer); r.ID != "" {
 				a.printOutcome(r)
 			}
+			a.printGrant(item.Grant)
 		})
+		if err == nil && item.Grant != nil && item.Grant.Problem != "" {
+			return fmt.Errorf("this call was approved, but the standing grant isn't in place: %s", item.Grant.Problem)
+		}
+		return err
 	}))
 }
 
+func (a *app) printGrant(p *client.Proposal) {
+	switch {
+	case p == nil:
+	case p.Live:
+		a.printf("The standing grant is live, in commit %s. Run git pull to get it.\n", reconcile.Short(p.Commit))
+	case p.PullRequest != "":
+		a.printf("The standing grant goes live once this is merged: %s\n", p.PullRequest)
+	case p.Branch != "":
+		a.printf("The standing grant goes live once the branch %s has its sign-offs and is merged.\n", p.Branch)
+	case p.Problem == "":
+		a.printf("The standing grant is in commit %s, which isn't live yet; `charter status` says why.\n", reconcile.Short(p.Commit))
+	}
+}
+
 func (a *app) approveCommand() *cobra.Command {
-	return a.answering("approve ID", "Let one call that asked go ahead", &client.Answer{Answer: string(inbox.Approved)})
+	answer := &client.Answer{Answer: string(inbox.Approved)}
+	cmd := a.answering("approve ID", "Let one call that asked go ahead", answer)
+	cmd.Flags().BoolVar(&answer.Always, "always", false, "as an owner, also commit a standing grant of this operation to this employee")
+	maxCents := cmd.Flags().Int64("max-cents", 0, "with --always, grant it only up to this amount")
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if cmd.Flags().Changed("max-cents") {
+			answer.MaxCents = maxCents
+		}
+	}
+	return cmd
 }
 
 func (a *app) rejectCommand() *cobra.Command {

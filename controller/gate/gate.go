@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/charter-controller/charter/controller/inbox"
+	"github.com/charter-controller/charter/controller/journal"
 	"github.com/charter-controller/charter/controller/metrics"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/secret"
@@ -34,6 +35,7 @@ type Gate struct {
 	Secrets *secret.Store
 	Layout  workspace.Layout
 	Pauses  *Pauses
+	Origins *journal.Origins
 	Metrics *metrics.Metrics
 	Current func() *reconcile.State
 }
@@ -95,6 +97,7 @@ type passage struct {
 	hardLimit string
 	decision  grant.Decision
 	decidedBy string // a commit
+	day       string // on which it was decided, and so counts
 }
 
 func (p *passage) bind() {
@@ -132,11 +135,13 @@ func (p *passage) admit(ctx context.Context, tx *store.Tx) error {
 	case p.Step.State == run.StepStarted && (p.call.Repeatable || p.mark() == schema.MarkRead) && p.call.Via == p.Step.Via:
 		return p.decideAndAct(tx, item, true)
 	case p.Step.State == run.StepStarted:
-		return p.raise(tx, inbox.KindUnknown, EventUnknown, "the controller stopped during the call, so it may or may not have had its effect")
+		return p.raise(tx, inbox.KindUnknown, journal.Unknown, "the controller stopped during the call, so it may or may not have had its effect")
 	case item.Answer == "":
 		return nil
 	case item.Answer == inbox.Rejected:
 		return p.finish(tx, run.StepDenied, nil, joinNote("rejected by "+item.AnsweredBy, item.Note))
+	case item.Answer == inbox.Expired:
+		return p.finish(tx, run.StepDenied, nil, "no one answered "+item.ID+" before it expired")
 	case item.Answer == inbox.Done:
 		output, _ := json.Marshal(struct { // strings always encode
 			MarkedDoneBy string `json:"marked_done_by"`
@@ -157,22 +162,22 @@ func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item, resumed bool)
 	permitted := p.decision.Verdict == grant.Allow || p.decision.Verdict != grant.Deny && approver != ""
 	switch {
 	case !permitted && resumed && p.mark() != schema.MarkRead:
-		return p.raise(tx, inbox.KindUnknown, EventUnknown, "the controller stopped during the call, and it may not be repeated: "+p.decision.Reason())
+		return p.raise(tx, inbox.KindUnknown, journal.Unknown, "the controller stopped during the call, and it may not be repeated: "+p.decision.Reason())
 	case p.decision.Verdict == grant.Deny:
-		if err := p.journal(tx, EventDenied, p.decision.Reason(), ""); err != nil {
+		if err := p.journal(tx, journal.Denied, p.decision.Reason(), ""); err != nil {
 			return err
 		}
 		return p.finish(tx, run.StepDenied, nil, joinNote(fmt.Sprintf("%s is denied: %s", p.call.Operation, p.decision.Reason()), p.decision.At.String()))
 	case p.call.Unusable != nil:
 		return p.conclude(tx, nil, p.call.Unusable)
 	case !permitted:
-		return p.raise(tx, inbox.KindAsk, EventAsked, p.decision.Reason())
+		return p.raise(tx, inbox.KindAsk, journal.Asked, p.decision.Reason())
 	case approver == "" && !resumed:
 		if err := p.reserve(tx); err != nil {
 			return err
 		}
 	}
-	if err := p.journal(tx, EventAllowed, p.decision.Reason(), approver); err != nil {
+	if err := p.journal(tx, journal.Allowed, p.decision.Reason(), approver); err != nil {
 		return err
 	}
 	p.Step.State, p.Step.Via, p.Step.Error = run.StepStarted, p.call.Via, ""
@@ -186,8 +191,8 @@ func (p *passage) decide(tx *store.Tx, resumed bool) error {
 		HardLimit: cmp.Or(p.hardLimit, p.Pauses.Reason(p.Run.Employee)),
 	}
 	var err error
-	if !resumed {
-		if call.Used, err = readUsage(tx, p.state.Live.Grants.Day(now), call); err != nil {
+	if p.day = p.state.Live.Grants.Day(now); !resumed {
+		if call.Used, err = readUsage(tx, p.day, call); err != nil {
 			return err
 		}
 	}
@@ -215,6 +220,10 @@ func (p *passage) approver(item *inbox.Item) string {
 	if item == nil || item.Answer != inbox.Approved && item.Answer != inbox.Retry || !bytes.Equal(item.Args, p.call.Args) || item.Via != p.call.Via {
 		return ""
 	}
+	// An approval that has lain unused, say through a long pause, goes stale as an ask does.
+	if time.Since(item.AnsweredAt.Time) > p.state.Live.Company.Asks.ExpireAfter {
+		return ""
+	}
 	person := p.state.Live.Company.People[item.AnsweredBy]
 	if person == nil || person.Role < schema.RoleApprover || p.decision.Verdict == grant.AskOwner && person.Role < schema.RoleOwner {
 		return ""
@@ -226,7 +235,7 @@ func (p *passage) mark() schema.Mark {
 	return p.state.Live.Company.Catalog.Lookup(p.call.Operation).Mark
 }
 
-func (p *passage) raise(tx *store.Tx, kind inbox.Kind, event Event, reason string) error {
+func (p *passage) raise(tx *store.Tx, kind inbox.Kind, event journal.Event, reason string) error {
 	item := &inbox.Item{
 		Kind: kind, Employee: p.Run.Employee, Operation: p.call.Operation, Args: p.call.Args, Via: p.call.Via,
 		Summary: summarize(p.state.Live.Company, p.call, p.args), Reason: reason, Run: p.Run.ID, Step: p.Step.Key,
@@ -248,11 +257,11 @@ func (p *passage) raise(tx *store.Tx, kind inbox.Kind, event Event, reason strin
 // conclude records a call's result. A failure that may have had its effect is
 // not one to try again, unless doing so is harmless.
 func (p *passage) conclude(tx *store.Tx, output []byte, failure error) error {
-	state, event, problem := run.StepSucceeded, EventSucceeded, ""
+	state, event, problem := run.StepSucceeded, journal.Succeeded, ""
 	output = p.Secrets.Mask(output)
 	detail := excerpt(output)
 	if failure != nil {
-		state, event, problem, output = run.StepFailed, EventFailed, p.Secrets.MaskText(failure.Error()), nil
+		state, event, problem, output = run.StepFailed, journal.Failed, p.Secrets.MaskText(failure.Error()), nil
 		if errors.As(failure, new(tool.Uncertain)) && !p.call.Repeatable && p.mark() != schema.MarkRead {
 			state = run.StepUncertain
 		}

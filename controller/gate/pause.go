@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/charter-controller/charter/controller/journal"
 	"github.com/charter-controller/charter/controller/store"
 )
 
@@ -76,7 +77,7 @@ func (g *Gate) Pause(ctx context.Context, employee, person string) error {
 			ON CONFLICT (employee) DO UPDATE SET person = $2, paused_at = $3`, p.Employee, p.By, p.Since); err != nil {
 			return err
 		}
-		return appendEntry(tx, Entry{Event: EventPaused, Employee: employee, Person: person, Commit: g.Current().Live.Commit})
+		return journal.Append(tx, journal.Entry{Event: journal.Paused, Employee: employee, Person: person, Commit: g.Current().Live.Commit})
 	})
 }
 
@@ -88,7 +89,7 @@ func (g *Gate) Resume(ctx context.Context, employee, person string) error {
 		if _, err := tx.Exec(`DELETE FROM pauses WHERE employee = $1`, employee); err != nil {
 			return err
 		}
-		if err := appendEntry(tx, Entry{Event: EventResumed, Employee: employee, Person: person, Commit: g.Current().Live.Commit}); err != nil {
+		if err := journal.Append(tx, journal.Entry{Event: journal.Resumed, Employee: employee, Person: person, Commit: g.Current().Live.Commit}); err != nil {
 			return err
 		}
 		return g.Runs.SignalAll(tx, WaitingPaused)

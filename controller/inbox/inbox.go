@@ -22,6 +22,9 @@ const (
 	KindAsk     Kind = "ask"     // approve or reject a call
 	KindUnknown Kind = "unknown" // a call was cut off: find out whether it had its effect
 	KindNotice  Kind = "notice"  // only to be read
+	// These two stand while their cause does, and take no answer.
+	KindConnect Kind = "connect" // an employee lacks something
+	KindHeld    Kind = "held"    // the branch's tip isn't live
 )
 
 // Answer is empty while an item waits.
@@ -32,11 +35,13 @@ const (
 	Rejected  Answer = "rejected"
 	Done      Answer = "done"      // an unknown outcome did happen, or a notice was read
 	Retry     Answer = "retry"     // an unknown outcome didn't
-	Withdrawn Answer = "withdrawn" // its run ended first
+	Withdrawn Answer = "withdrawn" // its run ended first, or its cause has passed
+	Expired   Answer = "expired"
 )
 
 // Item is one thing that waits, or waited, for a person.
 type Item struct {
+	Seq       int64
 	ID        string
 	Kind      Kind
 	Employee  string
@@ -53,15 +58,16 @@ type Item struct {
 
 	Answer     Answer
 	AnsweredBy string
+	AnsweredAt store.Time
 	Note       string
 }
 
-const itemColumns = `id, kind, employee, operation, args, via, summary, reason, place, owner_only, run_id, step_key, created_at, answer, answered_by, note`
+const itemColumns = `id, kind, employee, operation, args, via, summary, reason, place, owner_only, run_id, step_key, created_at, answer, answered_by, note, answered_at`
 
 func (i *Item) columns() []any {
 	return []any{
 		&i.ID, &i.Kind, &i.Employee, &i.Operation, (*[]byte)(&i.Args), &i.Via, &i.Summary, &i.Reason, &i.At,
-		&i.OwnerOnly, &i.Run, &i.Step, &i.CreatedAt, &i.Answer, &i.AnsweredBy, &i.Note,
+		&i.OwnerOnly, &i.Run, &i.Step, &i.CreatedAt, &i.Answer, &i.AnsweredBy, &i.Note, &i.AnsweredAt,
 	}
 }
 
@@ -76,12 +82,16 @@ func Add(tx *store.Tx, item *Item) error {
 	if item.Args == nil {
 		item.Args = json.RawMessage("{}")
 	}
-	_, err := tx.Exec(`INSERT INTO inbox (`+itemColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`, item.columns()...)
+	_, err := tx.Exec(`INSERT INTO inbox (`+itemColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`, item.columns()...)
 	return err
 }
 
+func find(ctx context.Context, from store.Reader, clauses string, args ...any) ([]Item, error) {
+	return store.All(ctx, from, func(i *Item) []any { return append(i.columns(), &i.Seq) }, `SELECT `+itemColumns+`, seq FROM inbox WHERE `+clauses, args...)
+}
+
 func one(ctx context.Context, from store.Reader, condition string, args ...any) (*Item, error) {
-	items, err := store.All(ctx, from, (*Item).columns, `SELECT `+itemColumns+` FROM inbox WHERE `+condition+` ORDER BY seq DESC LIMIT 1`, args...)
+	items, err := find(ctx, from, condition+` ORDER BY seq DESC LIMIT 1`, args...)
 	if err != nil {
 		return nil, err
 	} else if len(items) == 0 {
@@ -102,8 +112,12 @@ func Latest(ctx context.Context, from store.Reader, runID, step string) (*Item, 
 
 // Waiting returns the oldest items that have no answer, after the one with the given id, if any.
 func Waiting(ctx context.Context, from store.Reader, after string, limit int) ([]Item, error) {
-	return store.All(ctx, from, (*Item).columns, `SELECT `+itemColumns+` FROM inbox
-		WHERE answer = '' AND seq > coalesce((SELECT seq FROM inbox WHERE id = $1), 0) ORDER BY seq LIMIT $2`, after, limit)
+	return find(ctx, from, `answer = '' AND seq > coalesce((SELECT seq FROM inbox WHERE id = $1), 0) ORDER BY seq LIMIT $2`, after, limit)
+}
+
+// AskedBefore returns asks that were raised before a time, and still wait.
+func AskedBefore(ctx context.Context, from store.Reader, cutoff time.Time, limit int) ([]Item, error) {
+	return find(ctx, from, `answer = '' AND kind = 'ask' AND created_at < $1 ORDER BY created_at LIMIT $2`, store.Time{Time: cutoff}, limit)
 }
 
 // Backlog is how much of one kind waits, and since when.
@@ -116,9 +130,9 @@ type Backlog struct {
 // Backlogs has an entry for each kind, even if none of it waits.
 func Backlogs(ctx context.Context, from store.Reader) ([]Backlog, error) {
 	return store.All(ctx, from, func(b *Backlog) []any { return []any{&b.Kind, &b.Items, &b.Oldest} },
-		`WITH kinds (kind) AS (VALUES ($1), ($2), ($3))
+		`WITH kinds (kind) AS (VALUES ($1), ($2), ($3), ($4), ($5))
 		SELECT kinds.kind, count(seq), min(created_at) FROM kinds LEFT JOIN inbox ON inbox.kind = kinds.kind AND answer = '' GROUP BY kinds.kind`,
-		KindAsk, KindUnknown, KindNotice)
+		KindAsk, KindUnknown, KindNotice, KindConnect, KindHeld)
 }
 
 // Reply records the one answer to an item, and wakes the run that waits for it.
@@ -134,8 +148,11 @@ func Reply(tx *store.Tx, runs *run.Engine, item *Item, answer Answer, person, no
 }
 
 func (i *Item) outcome() string {
-	if i.Answer == Withdrawn {
-		return "withdrawn when its run ended"
+	switch i.Answer {
+	case Withdrawn:
+		return "withdrawn"
+	case Expired:
+		return "left until it expired"
 	}
 	return fmt.Sprintf("answered by %s (%s)", i.AnsweredBy, i.Answer)
 }

@@ -9,7 +9,11 @@ import (
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/inbox"
 	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/reconcile/edit"
+	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/schema"
+	"github.com/charter-controller/charter/schema/op"
 )
 
 // Inbox returns a page of what waits, the oldest first.
@@ -17,16 +21,10 @@ func (s *Service) Inbox(ctx context.Context, after string) ([]client.Item, error
 	items, err := inbox.Waiting(ctx, s.DB, after, client.InboxPage)
 	listed := make([]client.Item, len(items))
 	for i := range items {
-		listed[i] = presentItem(&items[i])
+		listed[i] = items[i].Public()
+		listed[i].AlwaysOffered = s.checkOffer(&items[i]) == nil
 	}
 	return listed, err
-}
-
-func presentItem(i *inbox.Item) client.Item {
-	return client.Item{
-		ID: i.ID, Kind: string(i.Kind), Employee: i.Employee, Operation: i.Operation, Args: i.Args, Summary: i.Summary,
-		Reason: i.Reason, At: i.At, OwnerOnly: i.OwnerOnly, Run: i.Run, CreatedAt: i.CreatedAt.Time, Answer: string(i.Answer),
-	}
 }
 
 // replies is what each kind of item takes, and how to say so.
@@ -37,27 +35,88 @@ var replies = map[inbox.Kind]struct {
 	inbox.KindAsk:     {[]inbox.Answer{inbox.Approved, inbox.Rejected}, "approve or reject it"},
 	inbox.KindUnknown: {[]inbox.Answer{inbox.Done, inbox.Retry, inbox.Rejected}, "find out whether it happened, then resolve it with --done or --retry, or reject it"},
 	inbox.KindNotice:  {[]inbox.Answer{inbox.Done}, "resolve it with --done"},
+	inbox.KindConnect: {nil, "it goes once what it lacks is there, or the workflows are switched off"},
+	inbox.KindHeld:    {nil, "it goes once the branch is live"},
 }
 
 // Answer replies to an item. An approver may reject an ask that only an owner may approve.
-func (s *Service) Answer(ctx context.Context, who auth.Identity, id string, reply client.Answer) (answered client.Item, err error) {
-	err = s.DB.Update(ctx, func(tx *store.Tx) error {
-		item, err := inbox.Get(ctx, tx, id)
+func (s *Service) Answer(ctx context.Context, who auth.Identity, id string, reply client.Answer) (client.Item, error) {
+	var item *inbox.Item
+	err := s.DB.Update(ctx, func(tx *store.Tx) (err error) {
+		if item, err = inbox.Get(ctx, tx, id); err == nil {
+			err = s.checkAnswer(who, item, reply)
+		}
 		if err != nil {
 			return err
 		}
-		answer, role, what := inbox.Answer(reply.Answer), schema.RoleApprover, "answer the inbox"
-		if !slices.Contains(replies[item.Kind].answers, answer) {
-			return fmt.Errorf("%w: %s is of the kind %s; %s", ErrInvalid, id, item.Kind, replies[item.Kind].advice)
-		}
-		if item.OwnerOnly && answer != inbox.Rejected {
-			role, what = schema.RoleOwner, "answer this"
-		}
-		if err = require(who, role, what); err == nil {
-			err = s.Gate.Answer(tx, item, answer, who.Person, reply.Note)
-		}
-		answered = presentItem(item)
-		return err
+		return s.Gate.Answer(tx, item, inbox.Answer(reply.Answer), who.Person, reply.Note)
 	})
-	return answered, err
+	if err != nil {
+		return client.Item{}, err
+	}
+	answered := item.Public()
+	if reply.Always {
+		answered.Grant = s.grant(context.WithoutCancel(ctx), who, item, reply.MaxCents)
+	}
+	return answered, nil
+}
+
+func (s *Service) checkAnswer(who auth.Identity, item *inbox.Item, reply client.Answer) error {
+	answer := inbox.Answer(reply.Answer)
+	switch {
+	case !slices.Contains(replies[item.Kind].answers, answer):
+		return fmt.Errorf("%w: %s is of the kind %s; %s", ErrInvalid, item.ID, item.Kind, replies[item.Kind].advice)
+	case reply.Always && answer != inbox.Approved, reply.MaxCents != nil && (!reply.Always || *reply.MaxCents < 0):
+		return fmt.Errorf("%w: always goes with an approval, and a limit, which can't be negative, with always", ErrInvalid)
+	case reply.Always:
+		if err := require(who, schema.RoleOwner, "make a standing grant"); err != nil {
+			return err
+		} else if err := s.checkOffer(item); err != nil {
+			return fmt.Errorf("%w: always isn't offered here, and nothing was approved: %w", ErrInvalid, err)
+		}
+	case item.OwnerOnly && answer != inbox.Rejected:
+		return require(who, schema.RoleOwner, "answer this")
+	}
+	return require(who, schema.RoleApprover, "answer the inbox")
+}
+
+func (s *Service) checkOffer(item *inbox.Item) error {
+	if item.Kind != inbox.KindAsk {
+		return ErrInvalid
+	} else if err := s.Reconciler.Current().Live.Grants.CanGrant(item.Employee, item.Operation); err != nil {
+		return err
+	}
+	return s.Reconciler.CanPropose()
+}
+
+// grant makes an approval a standing one. The approval stands whatever comes of
+// this, so a failure is part of the reply and not an error.
+func (s *Service) grant(ctx context.Context, who auth.Identity, item *inbox.Item, maxCents *int64) *client.Proposal {
+	value := string(schema.SettingAlways)
+	if maxCents != nil {
+		value = fmt.Sprintf("{setting: always, max_cents: %d}", *maxCents)
+	}
+	proposal, err := s.Reconciler.Propose(ctx, reconcile.Wish{
+		Owner: who.Person, Message: fmt.Sprintf("Let %s perform %s without asking", item.Employee, item.Operation),
+		Edit: func(live reconcile.Version) (map[string][]byte, error) {
+			if err := live.Grants.CanGrant(item.Employee, item.Operation); err != nil {
+				return nil, err
+			}
+			path := live.Company.Employee(item.Employee).ControlsAt.File
+			controls, err := live.ReadFile(path)
+			if err == nil {
+				controls, err = edit.SetControl(controls, item.Operation, value)
+			}
+			return map[string][]byte{path: controls}, err
+		},
+		// A raw call to a plugin follows the operations that the plugin binds.
+		Meant: func(ch plan.Change) bool {
+			return ch.Employee == item.Employee && (ch.Subject == item.Operation || op.Capability(ch.Subject) == "plugin")
+		},
+	}, s.Key, s.Gate.Secrets.Get)
+	reply := &client.Proposal{Commit: proposal.Commit, Live: proposal.Live, Branch: proposal.Branch, PullRequest: proposal.PullRequest}
+	if err != nil {
+		reply.Problem = s.Gate.Secrets.MaskText(err.Error())
+	}
+	return reply
 }

@@ -1,0 +1,132 @@
+// Package journal is the record of what employees did and who let them. It is
+// only ever appended to, and each entry's hash covers the one before it.
+//
+// It decides nothing, and takes text that has had its secrets masked.
+package journal
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+
+	"github.com/charter-controller/charter/controller/store"
+)
+
+// Event is what one entry records. An answer to an item of the inbox is an
+// entry too, under the answer's own name.
+type Event string
+
+const (
+	Allowed   Event = "allowed" // the intent: the call is made next
+	Asked     Event = "asked"
+	Denied    Event = "denied"
+	Succeeded Event = "succeeded"
+	Failed    Event = "failed"
+	Unknown   Event = "unknown"
+	Paused    Event = "paused"
+	Resumed   Event = "resumed"
+)
+
+// Entry is one row of the journal.
+type Entry struct {
+	Seq                 int64
+	Time                store.Time
+	Event               Event
+	Run, Step           string
+	Employee, Operation string
+	Args                json.RawMessage
+	Counterparty        string
+	Detail              string // the reason for a verdict, or the start of a result
+	Commit, At          string // the revision and the line that decided
+	Person              string // who answered, or on whose answer the call was made
+	GrantedBy           string // for a standing grant: the commit that gave it, and who signed
+	Hash                string
+}
+
+const entryColumns = `seq, at, event, run_id, step_key, employee, operation, args, counterparty, detail, commit_hash, place, person, granted_by, hash`
+
+func (e *Entry) columns() []any {
+	return []any{
+		&e.Seq, &e.Time, &e.Event, &e.Run, &e.Step, &e.Employee, &e.Operation, (*[]byte)(&e.Args),
+		&e.Counterparty, &e.Detail, &e.Commit, &e.At, &e.Person, &e.GrantedBy, &e.Hash,
+	}
+}
+
+func (e *Entry) seal(previous string) string {
+	hash := sha256.New()
+	for _, field := range []string{
+		previous, fmt.Sprint(e.Seq), fmt.Sprint(e.Time.UnixMilli()), string(e.Event), e.Run, e.Step, e.Employee,
+		e.Operation, string(e.Args), e.Counterparty, e.Detail, e.Commit, e.At, e.Person, e.GrantedBy,
+	} {
+		fmt.Fprintf(hash, "%d:%s", len(field), field)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Append adds an entry, in the transaction of whatever it records.
+func Append(tx *store.Tx, e Entry) error {
+	last, err := store.All(context.Background(), tx, func(e *Entry) []any { return []any{&e.Seq, &e.Hash} }, `SELECT seq, hash FROM journal ORDER BY seq DESC LIMIT 1`)
+	if err != nil {
+		return err
+	}
+	previous := append(last, Entry{})[0]
+	if e.Seq, e.Time = previous.Seq+1, store.Now(); e.Args == nil {
+		e.Args = json.RawMessage("null")
+	}
+	e.Hash = e.seal(previous.Hash)
+	_, err = tx.Exec(`INSERT INTO journal (`+entryColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`, e.columns()...)
+	return err
+}
+
+// OfRun returns one run's entries, in order.
+func OfRun(ctx context.Context, from store.Reader, runID string) ([]Entry, error) {
+	return store.All(ctx, from, (*Entry).columns, `SELECT `+entryColumns+` FROM journal WHERE run_id = $1 ORDER BY seq`, runID)
+}
+
+// Proof is what a check of the chain found.
+type Proof struct {
+	Entries int64
+	Head    string // the hash of the last entry that holds
+	Problem string // empty if the chain is whole
+}
+
+// Verify works out every hash again. The chain alone can't show that its end was
+// cut off, or that all of it was rewritten; an anchor, a head noted earlier and kept elsewhere, does.
+func Verify(ctx context.Context, from store.Reader, anchor string) (Proof, error) {
+	var proof Proof
+	anchored := anchor == ""
+	for more := true; more; {
+		page, err := store.All(ctx, from, (*Entry).columns, `SELECT `+entryColumns+` FROM journal WHERE seq > $1 ORDER BY seq LIMIT 200`, proof.Entries)
+		if err != nil {
+			return proof, err
+		}
+		for _, e := range page {
+			if e.Seq != proof.Entries+1 {
+				proof.Problem = fmt.Sprintf("entry %d is missing", proof.Entries+1)
+			} else if e.seal(proof.Head) != e.Hash {
+				proof.Problem = fmt.Sprintf("entry %d is not as it was written", e.Seq)
+			}
+			if proof.Problem != "" {
+				return proof, nil
+			}
+			proof.Entries, proof.Head, anchored = e.Seq, e.Hash, anchored || e.Hash == anchor
+		}
+		more = len(page) > 0
+	}
+	if !anchored {
+		proof.Problem = "no entry has the hash that was given, so the journal was cut short or rewritten"
+	}
+	return proof, nil
+}
+
+// LastIntent returns the entry that last allowed a step's call, or nil if none did.
+func LastIntent(ctx context.Context, from store.Reader, runID, step string) (*Entry, error) {
+	intents, err := store.All(ctx, from, (*Entry).columns, `SELECT `+entryColumns+` FROM journal
+		WHERE run_id = $1 AND step_key = $2 AND event = $3 ORDER BY seq DESC LIMIT 1`, runID, step, Allowed)
+	if err != nil || len(intents) == 0 {
+		return nil, err
+	}
+	return &intents[0], nil
+}

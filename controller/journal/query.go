@@ -1,0 +1,91 @@
+package journal
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/schema/op"
+)
+
+// Filter picks entries. What is zero matches all.
+type Filter struct {
+	Employee, Counterparty string
+	Operation              op.Pattern
+	Since, Until           time.Time // Until is not included
+	// Calls keeps only the first decision on each call, and so counts each once.
+	Calls bool
+	// Before and After are sequence numbers, to page by. Backwards lists the newest first.
+	Before, After int64
+	Backwards     bool
+	Limit         int
+}
+
+// Decided is an entry with what came of it: the next entry about the same call.
+type Decided struct {
+	Entry
+	Outcome       Event // empty while nothing has, and for an entry that is itself the end
+	OutcomeDetail string
+	OutcomePerson string
+}
+
+const (
+	nextSeq     = `SELECT min(seq) FROM journal WHERE run_id = j.run_id AND step_key = j.step_key AND seq > j.seq`
+	isFirstCall = `j.event IN ('allowed', 'asked', 'denied') AND NOT EXISTS (SELECT 1 FROM journal WHERE run_id = j.run_id AND step_key = j.step_key AND seq < j.seq)`
+	withOutcome = `journal j LEFT JOIN journal next ON j.event IN ('allowed', 'asked', 'unknown') AND next.seq = (` + nextSeq + `)`
+)
+
+// maxPageBytes ends a page early where calls are large.
+const maxPageBytes = 8 << 20
+
+// List returns one page. Only an empty page is the last.
+func List(ctx context.Context, from store.Reader, f Filter) ([]Decided, error) {
+	var where store.Where
+	store.Add(&where, "j.employee = ?", f.Employee)
+	store.Add(&where, "j.counterparty = ?", f.Counterparty)
+	if f.Operation.Exact() {
+		store.Add(&where, "j.operation = ?", string(f.Operation))
+	} else {
+		store.Add(&where, "substr(j.operation, 1, length(?)) = ?", f.Operation.Prefix())
+	}
+	store.Add(&where, "j.at >= ?", store.Time{Time: f.Since})
+	store.Add(&where, "j.at < ?", store.Time{Time: f.Until})
+	store.Add(&where, "j.seq < ?", f.Before)
+	store.Add(&where, "j.seq > ?", f.After)
+	store.Add(&where, "? AND "+isFirstCall, f.Calls)
+	order := "ASC"
+	if f.Backwards {
+		order = "DESC"
+	}
+	rows, err := from.QueryContext(ctx, fmt.Sprintf(`SELECT j.seq, j.at, j.event, j.run_id, j.step_key, j.employee, j.operation, j.args, j.counterparty,
+		j.detail, j.commit_hash, j.place, j.person, j.granted_by, j.hash, coalesce(next.event, ''), coalesce(next.detail, ''), coalesce(next.person, '')
+		FROM %s%s ORDER BY j.seq %s LIMIT %d`, withOutcome, &where, order, f.Limit), where.Args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var page []Decided
+	for size := 0; size < maxPageBytes && rows.Next(); size += len(page[len(page)-1].Args) {
+		var d Decided
+		if err := rows.Scan(append(d.columns(), &d.Outcome, &d.OutcomeDetail, &d.OutcomePerson)...); err != nil {
+			return nil, err
+		}
+		page = append(page, d)
+	}
+	return page, rows.Err()
+}
+
+// Habit is how one employee's calls of one operation have gone.
+type Habit struct {
+	Employee, Operation            string
+	Unattended, Approved, Rejected int
+}
+
+// Habits sums up the journal from a time on.
+func Habits(ctx context.Context, from store.Reader, since time.Time) ([]Habit, error) {
+	return store.All(ctx, from, func(h *Habit) []any { return []any{&h.Employee, &h.Operation, &h.Unattended, &h.Approved, &h.Rejected} },
+		`SELECT employee, operation, count(*) FILTER (WHERE event = 'allowed' AND person = ''),
+			count(*) FILTER (WHERE event = 'approved'), count(*) FILTER (WHERE event = 'rejected')
+		FROM journal WHERE at >= $1 AND operation <> '' GROUP BY employee, operation ORDER BY employee, operation`, store.Time{Time: since})
+}

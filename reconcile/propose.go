@@ -1,0 +1,153 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/charter-controller/charter/reconcile/forge"
+	"github.com/charter-controller/charter/reconcile/plan"
+	"github.com/charter-controller/charter/reconcile/signoff"
+	"github.com/charter-controller/charter/reconcile/source"
+	"github.com/charter-controller/charter/schema"
+)
+
+// Wish is a change that an owner asks the controller to commit.
+type Wish struct {
+	Owner   string
+	Message string
+	// Edit returns the files to change in the live revision.
+	Edit func(live Version) (map[string][]byte, error)
+	// Meant reports whether a change is one that the owner asked for. Only those are attested.
+	Meant func(plan.Change) bool
+}
+
+// Proposal is where a wish has got to.
+type Proposal struct {
+	Commit      string
+	Live        bool
+	Branch      string // if it waits there: for another owner, or because the branch is protected
+	PullRequest string
+}
+
+// ErrCannotPropose is for a wish that can't be made a commit as things stand.
+var ErrCannotPropose = errors.New("it can't be committed")
+
+// Propose commits a wish with a sign-off that key attests for its owner. The
+// commit is admitted as any other is: this is no second way to become live.
+func (r *Reconciler) Propose(ctx context.Context, wish Wish, key ssh.Signer, secret Secret) (Proposal, error) {
+	if err := r.Sync(ctx); err != nil {
+		return Proposal{}, err
+	}
+	state := r.Current()
+	if err := r.CanPropose(); err != nil {
+		return Proposal{}, err
+	}
+	commit, p, err := r.commitWish(ctx, state.Live, wish, key)
+	if err != nil {
+		return Proposal{}, err
+	}
+	proposal := Proposal{Commit: commit}
+	if p.Quorum == 1 {
+		err = r.publish(ctx, r.Branch, state.Live.Commit, commit)
+		if err == nil {
+			err = r.Sync(ctx)
+			proposal.Live, _ = r.Repo.IsAncestor(commit, r.Current().Live.Commit) // what can't be told isn't claimed
+			return proposal, err
+		} else if !errors.Is(err, source.ErrRejected) && !errors.Is(err, source.ErrStale) {
+			return proposal, err
+		}
+	}
+	proposal.Branch = "charter/" + Short(commit)
+	if err := r.publish(ctx, proposal.Branch, "", commit); err != nil {
+		return Proposal{}, err
+	}
+	if settings := state.Live.Company.Forge; settings != nil && r.Remote != nil {
+		proposal.PullRequest, err = r.openPullRequest(ctx, state.Live, secret, proposal.Branch, wish.Message, p)
+	}
+	return proposal, err
+}
+
+// CanPropose says why the controller can't commit now, or returns nil.
+func (r *Reconciler) CanPropose() error {
+	if r.Repo == nil {
+		return fmt.Errorf("%w: dev runs the work tree, so edit the file there", ErrCannotPropose)
+	} else if state := r.Current(); state.Sync != Synced {
+		return fmt.Errorf("%w while the repository is %s: %s", ErrCannotPropose, state.Sync, state.Reason)
+	}
+	return nil
+}
+
+func (r *Reconciler) commitWish(ctx context.Context, live Version, wish Wish, key ssh.Signer) (string, *plan.Plan, error) {
+	files, err := wish.Edit(live)
+	if err != nil {
+		return "", nil, fmt.Errorf("%w: %w", ErrCannotPropose, err)
+	}
+	author := source.Author{Name: wish.Owner, Email: wish.Owner + "@charter.invalid"}
+	if person := live.Company.People[wish.Owner]; person != nil && person.Email != "" {
+		author.Email = person.Email
+	}
+	// The sign-off depends on the plan, and the plan on a tree, so the edit is first stored alone.
+	draft, err := r.Repo.CommitFiles(ctx, live.Commit, files, wish.Message, author)
+	if err != nil {
+		return "", nil, err
+	}
+	edited, err := r.build(ctx, r.Repo.Objects, draft)
+	if err != nil {
+		return "", nil, fmt.Errorf("%w: %w", ErrCannotPropose, err)
+	}
+	p := new(plan.Planner).Compare(live.Revision, edited.Revision)
+	for _, change := range p.Changes {
+		if !wish.Meant(change) {
+			return "", nil, fmt.Errorf("%w, since it would do more than was asked: %s", ErrCannotPropose, change.Sentence)
+		}
+	}
+	signed, err := signoff.Make(p, live.Company.ID.Name, wish.Owner, key, r.Now())
+	if err != nil {
+		return "", nil, err
+	}
+	maps.Copy(files, signed)
+	commit, err := r.Repo.CommitFiles(ctx, live.Commit, files, wish.Message, author)
+	return commit, p, err
+}
+
+func (r *Reconciler) publish(ctx context.Context, branch, from, to string) error {
+	if r.Remote == nil {
+		return r.Repo.SetBranch(branch, from, to)
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.FetchTimeout)
+	defer cancel()
+	return r.Repo.PushCommit(ctx, *r.Remote, to, branch)
+}
+
+func (r *Reconciler) openPullRequest(ctx context.Context, live Version, secret Secret, branch, title string, p *plan.Plan) (string, error) {
+	token, err := secret(live.Revision, live.Company.Forge.Token)
+	if err != nil {
+		return "", err
+	}
+	client, err := forge.New(*live.Company.Forge, token)
+	if err != nil {
+		return "", err
+	}
+	defer nudge(r.reportNow)
+	return client.OpenPullRequest(ctx, branch, r.Branch, title, plan.Escape(p.Changes[0].Sentence))
+}
+
+// ReadFile returns a file of a revision, or nothing if there is none.
+func (v Version) ReadFile(path string) ([]byte, error) {
+	at := schema.Entry{Hash: v.Tree.Root()}
+	for name := range strings.SplitSeq(path, "/") {
+		entries, err := v.Tree.List(at.Hash)
+		i := slices.IndexFunc(entries, func(e schema.Entry) bool { return e.Name == name })
+		if err != nil || i < 0 {
+			return nil, err
+		}
+		at = entries[i]
+	}
+	return v.Tree.Read(at.Hash, schema.MaxFileSize)
+}
