@@ -54,6 +54,7 @@ type line struct {
 	toldAt  store.Time
 	pause   time.Duration
 	quiet   time.Time // until when nothing more is sent
+	looked  time.Time // for old items, which reads all that wait
 	failure error
 }
 
@@ -113,7 +114,8 @@ func (n *Notifier) tell(ctx context.Context, live reconcile.Version, person *sch
 	m := message{company: live.Company.Name, person: person}
 	owner, remindAfter := person.Role == schema.RoleOwner, live.Company.Asks.RemindAfter
 	m.News, err = inbox.NewsFor(ctx, n.DB, owner, l.seq, now, maxItems)
-	if m.reminder = err == nil && m.Count == 0 && now.Sub(l.toldAt.Time) >= remindAfter; m.reminder {
+	if m.reminder = err == nil && m.Count == 0 && now.Sub(l.toldAt.Time) >= remindAfter && now.Sub(l.looked) >= remindAfter/100; m.reminder {
+		l.looked = now
 		m.News, err = inbox.NewsFor(ctx, n.DB, owner, 0, now.Add(-remindAfter), maxItems)
 	}
 	if err != nil || m.Count == 0 {
