@@ -33,7 +33,8 @@ func (r *Reconciler) receiveLive(ctx context.Context, push *source.Push, person 
 	defer r.mu.Unlock()
 	began, result, before := time.Now(), "error", r.Current().Live
 	defer func() {
-		if r.Observe(result, time.Since(began)); err != nil {
+		r.Observe(result, time.Since(began))
+		if err != nil {
 			r.Log.Info("push refused", "person", person, "commit", Short(push.New), "reason", err)
 		}
 	}()
@@ -60,7 +61,7 @@ func (r *Reconciler) receiveLive(ctx context.Context, push *source.Push, person 
 	applied, err := r.promote(ctx, a.Version, a.cause("pushed by "+person), a.spends)
 	if err != nil {
 		// The branch has moved. Holding the commit at least lets what it revokes take effect.
-		r.update(func(s *State) { s.Held, s.Tip, s.Sync, s.Reason = &a.Version, a.Commit, Held, err.Error() })
+		_ = r.settle(ctx, a.Commit, Held, err.Error(), &a.Version) // the store is what has failed
 		return "", fmt.Errorf("the commit is stored, and will go live once this is mended: %w", err)
 	}
 	result = "live"

@@ -8,8 +8,6 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"sync"
@@ -20,6 +18,7 @@ import (
 
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
+	"github.com/charter-controller/charter/schema"
 )
 
 // Config is what a Reconciler works with.
@@ -35,6 +34,8 @@ type Config struct {
 	ControllerKey ssh.PublicKey
 	Log           *slog.Logger
 	Now           func() time.Time
+	// FetchTimeout ends a fetch that is stuck. The default is two minutes.
+	FetchTimeout time.Duration
 }
 
 // Record is what must outlast the process, and can't be rebuilt from git.
@@ -62,6 +63,9 @@ type Reconciler struct {
 	mu       sync.Mutex // one commit is judged at a time
 	reviewer Reviewer
 	spent    Signoffs
+	// refused is a tip that only another commit, or an owner, can make live, so that a poll need not judge it again.
+	refused    string
+	storedHeld string // what the Record has as held
 
 	oldMu sync.Mutex
 	old   []Version // the last few that were live, for the runs that began in them
@@ -73,8 +77,9 @@ type Reconciler struct {
 
 // New returns a reconciler with nothing live. Start it, or give it a work tree.
 func New(config Config) *Reconciler {
+	config.FetchTimeout = cmp.Or(config.FetchTimeout, 2*time.Minute)
 	return &Reconciler{
-		Config: config, reviewer: Reviewer{ControllerKey: config.ControllerKey},
+		Config: config, spent: Signoffs{}, reviewer: Reviewer{ControllerKey: config.ControllerKey},
 		fetchNow: make(chan struct{}, 1), reportNow: make(chan struct{}, 1),
 	}
 }
@@ -82,103 +87,6 @@ func New(config Config) *Reconciler {
 // Current never waits, and is nil only until something is live.
 func (r *Reconciler) Current() *State { return r.state.Load() }
 
-// Start makes the stored commit live again, and then catches up with the branch.
-// On a first start, trust names the commit to begin with, or for a hosted
-// repository, seed is the folder whose HEAD is taken. A trusted commit that was
-// live before is ignored, so a flag left in a service file never rolls back.
-func (r *Reconciler) Start(ctx context.Context, trust, seed string) error {
-	stored, err := r.Record.Load(ctx)
-	if err != nil {
-		return err
-	}
-	r.spent = stored.Spent
-	if trust != "" {
-		if known, err := r.Record.WasLive(ctx, trust); err != nil {
-			return err
-		} else if known {
-			trust = ""
-		}
-	}
-	switch {
-	case trust != "":
-		err = r.trust(ctx, trust, seed)
-	case stored.Live != "":
-		err = r.restore(ctx, stored)
-	case r.Remote != nil:
-		err = errors.New("the state is empty, so nothing is trusted yet; name the commit to start from with --trust COMMIT")
-	default:
-		err = r.trust(ctx, "", seed)
-	}
-	if err != nil {
-		return err
-	}
-	return r.judgeTip(ctx, "")
-}
-
-func (r *Reconciler) restore(ctx context.Context, stored Stored) error {
-	live, err := r.build(ctx, r.Repo.Objects, stored.Live)
-	if err != nil && r.Remote != nil && !errors.As(err, new(*revision.Invalid)) {
-		r.Log.Warn("the mirror can't be read, so it is rebuilt from the remote", "error", err)
-		if _, err = r.Repo.Repair(ctx, *r.Remote); err == nil {
-			if err = r.fetch(ctx); err == nil {
-				live, err = r.build(ctx, r.Repo.Objects, stored.Live)
-			}
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("the live commit %s can't be built, and only --trust COMMIT can replace it: %w", Short(stored.Live), err)
-	}
-	state := State{Live: live, LiveAt: stored.LiveAt, Tip: live.Commit, Sync: Synced}
-	if r.Remote != nil {
-		state.FetchedAt = stored.LiveAt // all that is known until a fetch succeeds
-	}
-	r.state.Store(&state)
-	if stored.Held != "" {
-		if held, err := r.build(ctx, r.Repo.Objects, stored.Held); err == nil {
-			r.update(func(s *State) { s.Held = &held })
-		}
-	}
-	r.Apply(live)
-	return nil
-}
-
-// trust makes a commit live on the operator's word alone.
-func (r *Reconciler) trust(ctx context.Context, commit, seed string) error {
-	tip, err := r.Repo.Branch(r.Branch)
-	var seeded bool
-	switch {
-	case err != nil:
-	case r.Remote != nil:
-		err = r.fetch(ctx)
-	case commit == "" || tip == "":
-		seeded = tip == ""
-		tip, err = r.Repo.Import(ctx, seed, r.Branch)
-		commit = cmp.Or(commit, tip)
-	}
-	if err != nil {
-		return err
-	}
-	v, err := r.build(ctx, r.Repo.Objects, commit)
-	if errors.Is(err, source.ErrNotFound) {
-		err = errors.New("it is not in the repository; push it there first (a hosted one takes it on another branch)")
-	}
-	if err != nil && seeded { // so that the next start can seed again, whatever becomes of this commit
-		err = errors.Join(err, r.Repo.SetBranch(r.Branch, tip, ""))
-	}
-	if err != nil {
-		return fmt.Errorf("commit %s: %w", Short(commit), err)
-	}
-	spent, _, err := r.reviewer.Signoffs(ctx, r.Repo.Objects, commit, "")
-	if err == nil && r.Remote == nil {
-		err = r.Repo.SetBranch(r.Branch, tip, commit)
-	}
-	if err == nil {
-		_, err = r.promote(ctx, v, "trusted by the operator", spent)
-	}
-	return err
-}
-
-// build refuses a company that no one could ever change again.
 func (r *Reconciler) build(ctx context.Context, objects *source.Objects, commit string) (Version, error) {
 	tree, err := objects.Tree(commit)
 	if err != nil {
@@ -186,6 +94,24 @@ func (r *Reconciler) build(ctx context.Context, objects *source.Objects, commit 
 	}
 	built, err := r.buildTree(ctx, tree)
 	return Version{built, commit}, err
+}
+
+// buildTree also refuses a served company that no one could ever change again.
+func (r *Reconciler) buildTree(ctx context.Context, tree schema.Tree) (*revision.Revision, error) {
+	var previous *revision.Revision
+	if state := r.Current(); state != nil {
+		previous = state.Live.Revision
+	}
+	built, err := revision.Build(ctx, tree, previous)
+	if err != nil || r.Repo == nil {
+		return built, err
+	}
+	if err := built.Company.Governable(); err != nil {
+		invalid := &revision.Invalid{}
+		invalid.Diagnostics.Errorf(built.Company.At, "%v", err)
+		return nil, invalid
+	}
+	return built, nil
 }
 
 // promote stores a commit as live before anything acts on it, so that a restart
@@ -202,11 +128,10 @@ func (r *Reconciler) promote(ctx context.Context, v Version, cause string, spent
 		return nil, err
 	}
 	maps.Copy(r.spent, spent)
+	r.refused, r.storedHeld = "", ""
 	r.Log.Info("live", "commit", Short(v.Commit), "cause", cause, "employees", len(v.Company.Employees))
 	return r.goLive(v), nil
 }
-
-const maxOld = 4
 
 func (r *Reconciler) goLive(v Version) []string {
 	next := State{Live: v, LiveAt: r.Now(), Tip: v.Commit, Sync: Synced}
@@ -220,14 +145,6 @@ func (r *Reconciler) goLive(v Version) []string {
 	return r.Apply(v)
 }
 
-func (r *Reconciler) remember(v Version) {
-	r.oldMu.Lock()
-	defer r.oldMu.Unlock()
-	if r.old = append(r.old, v); len(r.old) > maxOld && r.Repo != nil || len(r.old) > 16*maxOld {
-		r.old = append([]Version(nil), r.old[1:]...)
-	}
-}
-
 // update is the one place, with goLive, that writes the state. Hold mu.
 func (r *Reconciler) update(change func(*State)) {
 	before := r.Current()
@@ -239,28 +156,6 @@ func (r *Reconciler) update(change func(*State)) {
 	} else if next.Sync != Synced && (next.Sync != before.Sync || next.Tip != before.Tip) {
 		r.Log.Warn("not synced", "state", next.Sync, "live", Short(next.Live.Commit), "tip", Short(next.Tip), "reason", next.Reason)
 	}
-}
-
-// At returns a revision that was once live.
-func (r *Reconciler) At(ctx context.Context, commit string) (Version, error) {
-	r.oldMu.Lock()
-	known := append([]Version{r.Current().Live}, r.old...)
-	r.oldMu.Unlock()
-	for _, v := range known {
-		if v.Commit == commit {
-			return v, nil
-		}
-	}
-	if r.Repo == nil {
-		return Version{}, ErrGone
-	}
-	v, err := r.build(ctx, r.Repo.Objects, commit)
-	if errors.Is(err, source.ErrNotFound) || errors.As(err, new(*revision.Invalid)) {
-		return v, fmt.Errorf("%w: %w", ErrGone, err)
-	} else if err == nil {
-		r.remember(v)
-	}
-	return v, err
 }
 
 // Short abbreviates a commit for people.

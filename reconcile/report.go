@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/charter-controller/charter/reconcile/forge"
 	"github.com/charter-controller/charter/reconcile/plan"
@@ -56,10 +57,7 @@ type forgeLink struct {
 }
 
 func (r *Reconciler) report(ctx context.Context, link *forgeLink, secret Secret) error {
-	r.mu.Lock()
-	state, newlyLive := r.Current(), r.unreported
-	r.unreported = nil
-	r.mu.Unlock()
+	state := r.Current()
 	if state.Live.Company.Forge == nil {
 		return nil
 	}
@@ -77,19 +75,23 @@ func (r *Reconciler) report(ctx context.Context, link *forgeLink, secret Secret)
 		*link = forgeLink{settings, token, client, forge.NewReporter(client, r.Branch)}
 	}
 
+	r.mu.Lock()
+	state, newlyLive := r.Current(), r.unreported
+	r.unreported = nil
+	r.mu.Unlock()
 	err = link.reporter.Tip(ctx, state.Live.Commit, forge.Report{State: forge.StateSuccess, Summary: "Live."}, newlyLive)
 	if state.Sync == Held || state.Sync == Invalid {
 		err = errors.Join(err, link.reporter.Tip(ctx, state.Tip, forge.Report{State: forge.StateFailure, Summary: "Not live: " + plan.Plain(state.Reason)}, nil))
 	}
-	// The day is part of the basis, so that a sign-off which expires turns its status red.
-	basis := state.Live.Commit + state.Tip + state.Live.Grants.Day(r.Now())
+	// The hour is part of the basis, so that a sign-off which expires turns its status red.
+	basis := fmt.Sprint(state.Live.Commit, state.Tip, r.Now().Truncate(time.Hour).Unix())
 	return errors.Join(err, link.reporter.Review(ctx, basis, func(ctx context.Context, pull forge.PullRequest) (forge.Report, error) {
 		return r.review(ctx, pull, link.client.CommentLimit())
 	}))
 }
 
 func (r *Reconciler) review(ctx context.Context, pull forge.PullRequest, limit int) (forge.Report, error) {
-	fetching, cancel := context.WithTimeout(ctx, fetchTimeout)
+	fetching, cancel := context.WithTimeout(ctx, r.FetchTimeout)
 	defer cancel()
 	if head, err := r.Repo.FetchRef(fetching, *r.Remote, pull.Ref); err != nil {
 		return forge.Report{}, err
@@ -111,7 +113,7 @@ func (r *Reconciler) review(ctx context.Context, pull forge.PullRequest, limit i
 		}
 		return failure("The company would have errors, so this can't go live.", details)
 	case errors.Is(err, source.ErrConflict), errors.Is(err, source.ErrUnrelated):
-		return failure("This can't be planned until it merges cleanly.", "")
+		return failure("This can't be planned until it merges cleanly.", plan.Escape(fmt.Sprintf("Git says: %.500s.", err))+"\n")
 	case err != nil && ctx.Err() == nil:
 		return failure("This can't be planned.", plan.Escape(fmt.Sprintf("%.500s", err))+"\n")
 	case err != nil:
@@ -126,15 +128,19 @@ func (r *Reconciler) review(ctx context.Context, pull forge.PullRequest, limit i
 
 // noteLive remembers the merges that went live, for their pull requests. Hold mu.
 func (r *Reconciler) noteLive(before, tip string) {
-	for commit, n := tip, 0; commit != before && n < maxSteps && r.Remote != nil; n++ {
+	for commit, n := tip, 0; commit != before && n < maxSteps; n++ {
 		r.unreported = append(r.unreported, commit)
 		info, err := r.Repo.Info(commit)
 		if err != nil || len(info.Parents) == 0 {
-			return
+			break
 		}
 		commit = info.Parents[0]
 	}
+	r.unreported = r.unreported[max(len(r.unreported)-maxUnreported, 0):]
 }
+
+// maxUnreported bounds the list when there is no forge to tell.
+const maxUnreported = 500
 
 // CheckWebhook verifies a delivery from the forge. All that a delivery can do
 // is hasten a fetch, so a replayed one is harmless and its body isn't read.

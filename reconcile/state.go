@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"errors"
 	"time"
 
 	"github.com/charter-controller/charter/reconcile/grant"
@@ -60,6 +59,3 @@ func (s *State) Decide(call grant.Call, modeIn func(schema.Mode) schema.Mode, no
 	}
 	return decision, s.Live
 }
-
-// ErrGone means that a revision which was once live can't be built again.
-var ErrGone = errors.New("the revision that it began in can no longer be read")

@@ -86,7 +86,8 @@ func readKey(file string) (key, error) {
 		}
 		fmt.Fprintf(os.Stderr, "Passphrase for %s: ", file)
 		passphrase, err := term.ReadPassword(int(os.Stdin.Fd()))
-		if fmt.Fprintln(os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr)
+		if err != nil {
 			return nil, err
 		}
 		return ssh.ParsePrivateKeyWithPassphrase(content, passphrase)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,15 +23,21 @@ import (
 
 func (a *app) planCommand() *cobra.Command {
 	var limit int
+	var replace bool
 	cmd := command("plan [BASE [HEAD]]", "Show what a change lets each employee do", 0, 2, func(ctx context.Context, args []string) error {
-		c, err := a.compare(ctx, args[0], args[1])
+		c, err := a.compare(ctx, args[0], args[1], replace)
 		if err != nil {
 			return err
 		}
-		err = report(a, c.plan, func() {
+		c.replay = a.replay(ctx, c)
+		err = report(a, replayedPlan{c.plan, c.replay}, func() {
 			if a.format == "markdown" {
-				fmt.Fprint(a.out, c.plan.Markdown(limit))
-			} else if a.printPlan(c); c.plan.Unsigned() > 0 {
+				past := replayMarkdown(c.replay)
+				fmt.Fprint(a.out, c.plan.Markdown(cmp.Or(max(limit, 0), math.MaxInt)-len(past)), past)
+				return
+			}
+			a.printPlan(c)
+			if c.plan.Unsigned() > 0 {
 				a.printf("Commit, and then an owner can run: charter sign\n")
 			}
 		})
@@ -45,12 +52,12 @@ BASE is the live commit when you are logged in, and otherwise the upstream of ma
 HEAD is the work tree. If the two have diverged, the plan is of their merge.
 The exit code is 3 if a change needs a sign-off that it doesn't have.`
 	cmd.Flags().IntVar(&limit, "max-bytes", 65000, "cut Markdown to fit a comment of this size; 0 is no limit")
-	cmd.PreRun = func(*cobra.Command, []string) {
-		if limit <= 0 {
-			limit = math.MaxInt
-		}
-	}
+	addReplaceFlag(cmd, &replace)
 	return a.reports(cmd, "markdown")
+}
+
+func addReplaceFlag(cmd *cobra.Command, replace *bool) {
+	cmd.Flags().BoolVar(replace, "replace", false, "plan HEAD taking the place of BASE, as after a force-push, and not their merge")
 }
 
 // comparison is a plan, and what it was made from.
@@ -59,11 +66,14 @@ type comparison struct {
 	base     *revision.Revision
 	baseName string
 	plan     *plan.Plan
+	head     *revision.Revision
+	replay   *plan.Replay // if a controller has a journal for it
 }
 
 func (a *app) printPlan(c *comparison) {
 	a.printf("Against %s: %s\n", c.baseName, c.plan.Summary())
 	fmt.Fprint(a.out, c.plan.Text())
+	a.printReplay(c.replay)
 }
 
 func openCheckout() (*source.Checkout, error) {
@@ -81,25 +91,23 @@ func openCheckout() (*source.Checkout, error) {
 	return checkout, nil
 }
 
-// compare plans from one git revision to another, or with no head, to the work tree.
-func (a *app) compare(ctx context.Context, baseName, headName string) (*comparison, error) {
+// compare plans from one git revision to another, or with no head, to the work
+// tree. It judges sign-offs as the controller will.
+func (a *app) compare(ctx context.Context, baseName, headName string, replace bool) (*comparison, error) {
 	checkout, err := openCheckout()
 	if err != nil {
 		return nil, err
 	}
 	c, reviewer := &comparison{checkout: checkout}, &reconcile.Reviewer{}
-	tip := "HEAD"
-	if headName != "" {
-		tip = headName
-	}
-	if tip, err = checkout.Resolve(tip); err != nil {
+	tip, err := checkout.Resolve(cmp.Or(headName, "HEAD"))
+	if err != nil {
 		return nil, err
 	}
 	base, err := a.chooseBase(ctx, c, reviewer, baseName)
 	if err != nil {
 		return nil, err
 	}
-	from, headTree, err := a.sides(ctx, checkout, base, tip, headName == "")
+	from, headTree, err := a.sides(ctx, checkout, base, tip, headName == "", replace)
 	if err != nil {
 		return nil, err
 	}
@@ -123,16 +131,16 @@ func (a *app) compare(ctx context.Context, baseName, headName string) (*comparis
 	}
 	spent, _, errSpent := reviewer.Signoffs(ctx, checkout.Objects, base, "")
 	_, removed, errRemoved := reviewer.Signoffs(ctx, checkout.Objects, tip, base)
-	c.plan = reviewer.Review(c.base, head, "", time.Now(), spent, removed)
+	c.head, c.plan = head, reviewer.Review(c.base, head, "", time.Now(), spent, removed)
 	return c, errors.Join(errSpent, errRemoved)
 }
 
 // sides returns the commit to plan from, and the tree to plan to: nil for the
 // work tree. What the base has gained since the two parted is not a change that
 // the head makes, so the plan is of their merge, or failing that, from where they parted.
-func (a *app) sides(ctx context.Context, checkout *source.Checkout, base, tip string, workTree bool) (from string, to schema.Tree, err error) {
+func (a *app) sides(ctx context.Context, checkout *source.Checkout, base, tip string, workTree, replace bool) (from string, to schema.Tree, err error) {
 	parted, err := checkout.MergeBase(base, tip)
-	if errors.Is(err, source.ErrUnrelated) {
+	if replace || errors.Is(err, source.ErrUnrelated) {
 		parted = base
 	} else if err != nil {
 		return "", nil, err

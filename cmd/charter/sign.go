@@ -21,20 +21,22 @@ import (
 
 func (a *app) signCommand() *cobra.Command {
 	var keyFile string
-	var yes bool
+	var yes, replace bool
 	cmd := command("sign [BASE]", "Show an owner the plan from BASE to HEAD, and commit their sign-off", 0, 1, func(ctx context.Context, args []string) error {
-		return a.sign(ctx, args[0], keyFile, yes)
+		return a.sign(ctx, args[0], keyFile, yes, replace)
 	})
 	addKeyFlag(cmd, &keyFile)
+	addReplaceFlag(cmd, &replace)
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "sign without asking")
 	return cmd
 }
 
-func (a *app) sign(ctx context.Context, base, keyFile string, yes bool) error {
-	c, err := a.compare(ctx, base, "HEAD")
+func (a *app) sign(ctx context.Context, base, keyFile string, yes, replace bool) error {
+	c, err := a.compare(ctx, base, "HEAD", replace)
 	if err != nil {
 		return err
 	}
+	c.replay = a.replay(ctx, c)
 	a.printPlan(c)
 	if dirty, err := c.checkout.Dirty(); err != nil {
 		return err

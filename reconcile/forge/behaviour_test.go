@@ -80,9 +80,19 @@ func behave(t *testing.T, start func(*testing.T) *scene) {
 				}
 				return unsigned, nil
 			}), fmt.Sprintf("pull request %d: can't fetch", broken))
-			want(t, "writes", s.sent().writes, 2*(s.pageSize+1))
+			want(t, "writes", s.sent().writes, 2*(s.pageSize+1)+1)
 			want(t, "reviews", len(s.review("monday", unsigned)), 1)
 			s.wantComment(broken)
+		}},
+		{"a green status doesn't outlast a review that fails", func(t *testing.T, s *scene) {
+			_, head := s.open("grant", "main", false)
+			s.review("monday", signed)
+			wantError(t, s.Review(t.Context(), "tuesday", func(context.Context, PullRequest) (Report, error) {
+				return Report{}, errors.New("can't fetch")
+			}), "can't fetch")
+			want(t, "status", s.lastStatus(head), "charter/plan pending The plan couldn't be made, and will be tried again.")
+			s.review("tuesday", signed)
+			want(t, "status", s.lastStatus(head), "charter/plan success Signed by dana")
 		}},
 		{"a fork is reviewed, and its branch is not taken for ours", func(t *testing.T, s *scene) {
 			number, head := s.open("grant", "main", true)

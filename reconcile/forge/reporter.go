@@ -38,17 +38,14 @@ type Reporter struct {
 	mu       sync.Mutex
 	self     int64 // the token's user, once known
 	reviewed map[int]reviewed
-	tip      shownTip
-	given    map[string]bool // the commits last given as newly live
+	tips     map[State]shownTip // the live commit and a held one are reported in turn
+	given    map[string]bool    // the commits last given as newly live
 	arrivals []arrival
 }
 
 type reviewed struct{ head, basis string }
 
-type shownTip struct {
-	commit, summary string
-	state           State
-}
+type shownTip struct{ commit, summary string }
 
 // arrival is a live commit whose pull request may not have been told yet.
 type arrival struct {
@@ -58,14 +55,14 @@ type arrival struct {
 
 // NewReporter returns a Reporter for the branch and the pull requests into it.
 func NewReporter(client *Client, branch string) *Reporter {
-	return &Reporter{client: client, branch: branch, reviewed: map[int]reviewed{}}
+	return &Reporter{client: client, branch: branch, reviewed: map[int]reviewed{}, tips: map[State]shownTip{}}
 }
 
 // Review calls review for each open pull request whose head or basis differs
 // from what it last reported, and shows the report as a status and as the one
 // plan comment. basis stands for all else that a review depends on. A pull
-// request that fails doesn't stop the others, and is tried again on the next
-// call. review may not call the Reporter.
+// request that fails is shown as pending, doesn't stop the others, and is tried
+// again on the next call. review may not call the Reporter.
 func (r *Reporter) Review(ctx context.Context, basis string, review func(context.Context, PullRequest) (Report, error)) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -105,13 +102,15 @@ func (r *Reporter) reviewOne(ctx context.Context, p pull, review func(context.Co
 	if err := checkCommit(p.Head); err != nil {
 		return err
 	}
+	head := target{p.Head, cmp.Or(p.branch, p.Ref)}
 	report, err := review(ctx, p.PullRequest)
 	if err != nil {
-		return err
+		// The head may be green from a review against a branch that has moved since.
+		return errors.Join(err, r.client.showStatus(ctx, head, planStatus, Report{State: StatePending, Summary: "The plan couldn't be made, and will be tried again."}))
 	}
 	// Each is tried: a locked conversation must not leave an old green status.
 	return errors.Join(
-		r.client.showStatus(ctx, target{p.Head, cmp.Or(p.branch, p.Ref)}, planStatus, report),
+		r.client.showStatus(ctx, head, planStatus, report),
 		r.showPlan(ctx, p.Number, report.Comment),
 	)
 }
@@ -137,15 +136,15 @@ func (r *Reporter) Tip(ctx context.Context, commit string, report Report, newlyL
 }
 
 func (r *Reporter) showTip(ctx context.Context, commit string, report Report) error {
-	next := shownTip{commit, report.Summary, report.State}
-	if r.tip == next {
+	next := shownTip{commit, report.Summary}
+	if r.tips[report.State] == next {
 		return nil
 	}
-	r.tip = shownTip{}
+	maps.DeleteFunc(r.tips, func(_ State, shown shownTip) bool { return shown.commit == commit })
 	if err := r.client.showStatus(ctx, target{commit, r.branch}, liveStatus, report); err != nil {
 		return fmt.Errorf("commit %.12s: %w", commit, err)
 	}
-	r.tip = next
+	r.tips[report.State] = next
 	return nil
 }
 

@@ -112,10 +112,11 @@ func (a Authority) String() string {
 	if a.Limits == nil {
 		return words[a.Within]
 	}
-	return words[a.Within] + ", " + describeLimits(a.Limits) + "; otherwise " + words[a.Past]
+	return words[a.Within] + ", " + DescribeLimits(a.Limits) + "; otherwise " + words[a.Past]
 }
 
-func describeLimits(l *schema.Limits) string {
+// DescribeLimits says them as an owner would: "up to 500.00, until 2027-03-31".
+func DescribeLimits(l *schema.Limits) string {
 	var parts []string
 	number := func(value int64, text string) {
 		if value != schema.Unlimited {

@@ -11,15 +11,18 @@ import (
 	"github.com/charter-controller/charter/schema/op"
 )
 
+func capabilitiesOf(plugin *schema.Plugin) (provides []string) {
+	for name := range plugin.Bindings {
+		provides = append(provides, op.Capability(name))
+	}
+	slices.Sort(provides)
+	return slices.Compact(provides)
+}
+
 func pluginsOf(company *schema.Company) map[string]fact {
 	facts := map[string]fact{}
 	for slug, plugin := range company.Plugins {
-		var provides []string
-		for name := range plugin.Bindings {
-			provides = append(provides, op.Capability(name))
-		}
-		slices.Sort(provides)
-		about := "a program that provides " + cmp.Or(schema.ListOf(slices.Compact(provides), "and"), "no capability")
+		about := "a program that provides " + cmp.Or(schema.ListOf(capabilitiesOf(plugin), "and"), "no capability")
 		if plugin.Network {
 			about += " and may use the network"
 		}
@@ -33,7 +36,7 @@ func connectionsOf(company *schema.Company) (map[string]fact, map[string]*schema
 	for _, connection := range company.Connections {
 		about := "the plugin " + connection.Plugin.Name
 		if connection.Kind != schema.ConnectionPlugin {
-			about = fmt.Sprintf("the %s server %s", connection.Kind, cmp.Or(connection.URL, fmt.Sprintf("%q", connection.Command)))
+			about = fmt.Sprintf("the %s server %s", connection.Kind, cmp.Or(connection.URL, fmt.Sprintf("%q", connection.Command))) + reachOf(connection)
 		}
 		if connection.Account != "" {
 			about += " as " + connection.Account
@@ -44,6 +47,9 @@ func connectionsOf(company *schema.Company) (map[string]fact, map[string]*schema
 		}
 		for _, name := range slices.Sorted(maps.Keys(connection.Secrets)) {
 			about += fmt.Sprintf(", %s from %s", name, connection.Secrets[name])
+		}
+		for _, tool := range slices.Sorted(maps.Keys(connection.Tools)) {
+			about += fmt.Sprintf(", its tool %s counted as %s", tool, connection.Tools[tool].Name)
 		}
 		about += ", in " + cmp.Or(strings.Join(slices.Sorted(slices.Values(connection.Stages)), " and "), "no stage")
 		facts["connection "+connection.Name], byName[connection.Name] = fact{about, connection.Digest.String(), connection.At}, connection
@@ -81,6 +87,22 @@ func (c *comparison) connections() {
 	}
 }
 
+// secrets compares the encrypted files. Anyone can encrypt one, and its value
+// says which account is used, or who can call a hook.
+func (c *comparison) secrets() {
+	if maps.Equal(c.base.Company.Secrets, c.head.Company.Secrets) {
+		return
+	}
+	secretsOf := func(company *schema.Company) map[string]fact {
+		facts := map[string]fact{}
+		for name, hash := range company.Secrets {
+			facts["secret "+name] = fact{"a password or key that a plan can't show", hash.String(), schema.Pos{File: "secrets/" + name + ".age"}}
+		}
+		return facts
+	}
+	c.facts(secretsOf(c.base.Company), secretsOf(c.head.Company), always(Narrows))
+}
+
 func (c *comparison) addUser(effect Effect, employee string, connection *schema.Connection, verb string) {
 	ch := Change{Effect: effect, Employee: employee, Subject: "use of " + connection.Name, From: "no", To: "yes", At: connection.At.String()}
 	if effect == Narrows {
@@ -90,7 +112,8 @@ func (c *comparison) addUser(effect Effect, employee string, connection *schema.
 	if connection.Account != "" {
 		ch.Sentence += " (" + connection.Account + ")"
 	}
-	if ch.Sentence += "."; employee == anyone {
+	ch.Sentence += "."
+	if employee == anyone {
 		ch.Employee, ch.Sentence = "", "Every employee"+strings.TrimPrefix(ch.Sentence, anyone)
 		if effect == Narrows {
 			ch.Sentence = fmt.Sprintf("Only %s may use the connection %s.", describeAudience(audience(connection.For, false)), connection.Name)
@@ -136,7 +159,7 @@ func (c *comparison) reroutes(e *schema.Employee) {
 	if takers = slices.Compact(takers); len(takers) > 0 {
 		c.add(Change{
 			Effect: Widens, Employee: e.Slug, Subject: "accounts", To: list(takers, 12), At: "connections", Result: Result{Among: takers},
-			Sentence: fmt.Sprintf("%s will use %s in place of a connection or plugin that it loses.", e.Slug, schema.ListOf(takers, "and")),
+			Sentence: fmt.Sprintf("%s loses a connection or a plugin, so that work will go to another: %s.", e.Slug, schema.ListOf(takers, "and")),
 		})
 	}
 }

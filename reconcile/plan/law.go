@@ -87,19 +87,16 @@ func (c *comparison) findLaws() {
 
 // noteLaw ties a grant's change to the change of law behind it, so that one line can count them.
 func (c *comparison) noteLaw(ch *Change, was, is grant.Grant) {
-	changes, rule := c.imposed, is.Within.Rule
+	changes, d := c.imposed, is.Within
 	if ch.Effect == Widens {
-		changes, rule = c.lifted, was.Within.Rule
+		changes, d = c.lifted, was.Within
 	}
-	if rule != grant.RuleLaw && rule != grant.RuleReserved && rule != grant.RuleSideDoor {
+	if d.Rule != grant.RuleLaw && d.Rule != grant.RuleReserved && d.Rule != grant.RuleSideDoor {
 		return
 	}
+	lists := func(pattern string) bool { return op.Pattern(pattern).Match(ch.Subject) }
 	for _, law := range changes {
-		at := is.Within.At
-		if ch.Effect == Widens {
-			at = was.Within.At
-		}
-		if at.File == law.At.File && (rule == grant.RuleSideDoor || slices.ContainsFunc(law.listed, func(p string) bool { return op.Pattern(p).Match(ch.Subject) })) {
+		if d.At.File == law.At.File && (d.Rule == grant.RuleSideDoor || slices.ContainsFunc(law.listed, lists)) {
 			ch.law, law.employees[ch.Employee] = law.subject, true
 			return
 		}
@@ -126,7 +123,7 @@ func (c *comparison) laws() {
 		}
 		ch.Sentence = fmt.Sprintf("By the law %.120q, %s. %s", law.Title, rule, reach)
 		if slices.Contains(c.lifted, law) {
-			ch.Effect, ch.From, ch.To, ch.stands = Widens, ch.To, "no law", true
+			ch.Effect, ch.From, ch.To, ch.prominent = Widens, ch.To, "no law", true
 			ch.Sentence = fmt.Sprintf("The law %.120q no longer says that %s. %s", law.Title, rule, reach)
 			ch.Result.AtMost = map[string]int64{}
 			for _, name := range law.listed {

@@ -2,79 +2,95 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
 // line is what a reader sees: one change, or several that can be judged as one.
 type line struct {
-	Change
+	*Change
 	employees  []string
 	operations []string // for grants
 	phrases    []string // what each of them does
-	changes    int
 }
 
 // lines folds the plan. A law accounts for the grants that it changes, like
 // grants of one employee go together, and so do like changes to many employees.
 // An unattended act outward is never folded into another operation.
-func (p *Plan) lines() []*line {
-	type fold struct {
-		effect          Effect
-		needs, signed   bool
-		critical        bool
-		scope, from, to string
-	}
-	key := func(ch *Change, scope string) fold {
-		return fold{ch.Effect, ch.NeedsSignoff, ch.Signed, ch.Critical, scope, ch.From, ch.To}
-	}
-	// A law's line speaks for a grant only while it says the same about the sign-off.
-	lawSigned := map[string]bool{}
-	// And an operation's line speaks for a raw call that only follows it.
-	leads := map[fold]bool{}
-	lead := func(ch *Change) fold { return fold{effect: ch.Effect, signed: ch.Signed, scope: ch.Employee} }
-	for i := range p.Changes {
-		ch := &p.Changes[i]
-		if lawSigned[ch.Subject] = ch.Signed; ch.does != "" && !ch.follows {
-			leads[lead(ch)] = true
-		}
-	}
-	var own []*line
-	byEmployee := map[fold]*line{}
-	for i := range p.Changes {
-		ch := &p.Changes[i]
-		if ch.law != "" && !ch.stands && ch.Signed == lawSigned[ch.law] || ch.follows && leads[lead(ch)] {
-			continue
-		}
-		l := byEmployee[key(ch, ch.Employee)]
-		if l == nil || ch.does == "" || ch.stands {
-			l = &line{Change: *ch, employees: []string{ch.Employee}}
-			if own = append(own, l); ch.does != "" && !ch.stands {
-				byEmployee[key(ch, ch.Employee)] = l
-			}
-		}
-		if l.changes++; ch.does != "" {
-			l.operations, l.phrases = append(l.operations, ch.Subject), append(l.phrases, Plain(ch.does))
-		}
-	}
+func (p *Plan) lines() []*line { return foldEmployees(foldGrants(unexplained(p.Changes))) }
 
-	alike := map[fold][]*line{}
-	scope := func(l *line) fold {
-		return key(&l.Change, strings.TrimPrefix(l.Sentence, l.Employee)+strings.Join(l.operations, " "))
+// likeness is what changes must share to be one line.
+type likeness struct {
+	effect                  Effect
+	needs, signed, critical bool
+	signers                 int
+	scope, from, to         string
+}
+
+func (ch *Change) likeness(scope string) likeness {
+	return likeness{ch.Effect, ch.NeedsSignoff, ch.Signed, ch.Critical, len(ch.SignedBy), scope, ch.From, ch.To}
+}
+
+// unexplained leaves out a grant that a law's line speaks for, and one that
+// only follows an operation with a line. A line speaks for another only while
+// it says the same about the sign-off.
+func unexplained(changes []Change) (left []*Change) {
+	type speaker struct {
+		name   string // a company-wide subject, or an employee
+		effect Effect
+		signed bool
 	}
-	for _, l := range own {
-		if l.Employee != "" {
-			alike[scope(l)] = append(alike[scope(l)], l)
+	laws, operations := map[speaker]bool{}, map[speaker]bool{}
+	for i := range changes {
+		if ch := &changes[i]; ch.Employee == "" {
+			laws[speaker{ch.Subject, ch.Effect, ch.Signed}] = true
+		} else if ch.grant != nil && !ch.grant.follows {
+			operations[speaker{ch.Employee, ch.Effect, ch.Signed}] = true
 		}
 	}
-	return slices.DeleteFunc(own, func(l *line) bool {
-		group := alike[scope(l)]
-		if l.Employee == "" || len(group) < minGroup || group[0] == l {
-			return false
+	for i := range changes {
+		switch ch := &changes[i]; {
+		case !ch.prominent && laws[speaker{ch.law, ch.Effect, ch.Signed}]:
+		case ch.grant != nil && ch.grant.follows && operations[speaker{ch.Employee, ch.Effect, ch.Signed}]:
+		default:
+			left = append(left, ch)
 		}
-		group[0].employees, group[0].changes = append(group[0].employees, l.Employee), group[0].changes+l.changes
-		return true
-	})
+	}
+	return left
+}
+
+func foldGrants(changes []*Change) (lines []*line) {
+	open := map[likeness]*line{}
+	for _, ch := range changes {
+		folds, key := ch.grant != nil && !ch.prominent, ch.likeness(ch.Employee)
+		l := open[key]
+		if l == nil || !folds {
+			l = &line{Change: ch, employees: []string{ch.Employee}}
+			lines = append(lines, l)
+		}
+		if folds {
+			open[key] = l
+		}
+		if ch.grant != nil {
+			l.operations, l.phrases = append(l.operations, ch.Subject), append(l.phrases, ch.grant.does)
+		}
+	}
+	return lines
+}
+
+func foldEmployees(lines []*line) (folded []*line) {
+	keys, groups := make([]likeness, len(lines)), map[likeness][]*line{}
+	for i, l := range lines {
+		keys[i] = l.likeness(strings.TrimPrefix(l.Sentence, l.Employee) + strings.Join(l.operations, " "))
+		groups[keys[i]] = append(groups[keys[i]], l)
+	}
+	for i, l := range lines {
+		if group := groups[keys[i]]; l.Employee == "" || len(group) < minGroup || group[0] == l {
+			folded = append(folded, l)
+		} else {
+			group[0].employees = append(group[0].employees, l.Employee)
+		}
+	}
+	return folded
 }
 
 // minGroup is how many employees it takes to be counted rather than listed.
@@ -87,7 +103,7 @@ const maxPhrases = 5
 func (l *line) sentence() string {
 	sentence := l.Sentence
 	if len(l.operations) > 1 {
-		sentence = fmt.Sprintf("%s %s (was: %s): %s.", l.Employee, permission(l.To, fmt.Sprintf("do %d things", len(l.operations))), l.From, list(l.phrases, maxPhrases))
+		sentence = Plain(l.grant.sentence(l.Employee, fmt.Sprintf("do %d things", len(l.operations)))) + ": " + phrases(l.phrases) + "."
 	}
 	if len(l.employees) > 1 {
 		sentence = fmt.Sprintf("Each of %d employees (%s)%s", len(l.employees), list(l.employees, minGroup), strings.TrimPrefix(sentence, l.Employee))
@@ -95,13 +111,26 @@ func (l *line) sentence() string {
 	return sentence
 }
 
-// detail names the operations and the place, for whoever goes to the files.
+// phrases joins them with semicolons, since many have an "and" of their own.
+func phrases(all []string) string {
+	if len(all) > maxPhrases {
+		return fmt.Sprintf("%s; and %d more", strings.Join(all[:maxPhrases-1], "; "), len(all)-maxPhrases+1)
+	}
+	return strings.Join(all, "; ")
+}
+
+// detail names the operations and the place, for whoever goes to the files. Of
+// what is to be signed, it names all that the sentence only counts.
 func (l *line) detail() string {
 	operations := l.operations
 	if l.Effect != Widens && len(operations) > maxPhrases {
 		operations = nil
 	}
-	return strings.TrimSpace(strings.Join(operations, ", ") + "  " + l.At)
+	detail := strings.Join(operations, ", ") + "  " + l.At
+	if l.NeedsSignoff && len(l.employees) > minGroup {
+		detail += "  all of them: " + strings.Join(l.employees, ", ")
+	}
+	return Plain(strings.TrimSpace(detail))
 }
 
 func (l *line) waits() bool { return l.NeedsSignoff && !l.Signed }
@@ -117,31 +146,4 @@ func (l *line) status(quorum int) string {
 		return fmt.Sprintf("signed by %s; needs %d more", list(l.SignedBy, 4), quorum-len(l.SignedBy))
 	}
 	return "needs a sign-off"
-}
-
-// Summary is the plan in one sentence. It counts the lines that a reader sees.
-func (p *Plan) Summary() string { return summary(p.lines(), p.Quorum) }
-
-func summary(lines []*line, quorum int) string {
-	var waiting, signed int
-	for _, l := range lines {
-		if l.waits() {
-			waiting++
-		} else if l.NeedsSignoff {
-			signed++
-		}
-	}
-	whose := "an owner's sign-off"
-	if quorum > 1 {
-		whose = fmt.Sprintf("the sign-off of %d owners", quorum)
-	}
-	switch {
-	case waiting > 0:
-		return counted(waiting, "change needs ", "changes need ") + whose + "."
-	case signed > 0:
-		return counted(len(lines), "change", "changes") + "; all that need a sign-off have one."
-	case len(lines) > 0:
-		return counted(len(lines), "change", "changes") + "; no sign-off is needed."
-	}
-	return "No changes."
 }

@@ -3,130 +3,18 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/charter-controller/charter/reconcile/grant"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/schema"
-	"github.com/charter-controller/charter/schema/op"
 )
-
-// profile is how one employee meets the world and its coworkers.
-type profile struct {
-	act             string // its gravest unattended act outward, if it has one
-	woken, informed string // outside input that starts its work, and that it may read
-	messages, posts bool
-	sends, takes    []hub
-}
-
-// hub is where work passes from any of some employees to any of others. With
-// hubs, the graph stays linear when everyone may reach everyone.
-type hub struct{ kind, name string }
-
-const (
-	hubEvent   = "event"
-	hubRelay   = "relay" // any event of one plugin
-	hubMessage = "message"
-	hubTeam    = "team"
-	hubStore   = "store"
-)
-
-func (h hub) label() string {
-	switch h.kind {
-	case hubEvent:
-		return Plain(h.name)
-	case hubRelay:
-		return h.name + ".*"
-	case hubMessage:
-		return "a message"
-	}
-	return h.kind + " " + h.name
-}
-
-// actsOutward is true of an unattended call that reaches beyond the company.
-func actsOutward(g grant.Grant) bool {
-	return g.Within.Verdict == grant.Allow && (g.Within.Mark.Gated() || op.Capability(g.Within.Operation) == "web")
-}
-
-func profileOf(in *revision.Revision, e *schema.Employee) *profile {
-	p := &profile{}
-	for _, w := range e.Workflows {
-		if !w.Enabled {
-			continue
-		}
-		p.sends, p.takes = append(p.sends, emitted(w)...), append(p.takes, heard(w)...)
-		switch t := w.Trigger; t.Type {
-		case schema.TriggerWatch:
-			p.woken = Plain(t.Watch.Target.Name)
-		case schema.TriggerWebhook:
-			p.woken = cmp.Or(p.woken, "hook "+w.Name)
-		case schema.TriggerFolder:
-			p.woken = cmp.Or(p.woken, "folder "+Plain(t.Folder.Path))
-		}
-	}
-	if e.AcceptsFrom == nil {
-		p.takes = append(p.takes, hub{kind: hubMessage})
-	}
-	if connections := in.Company.ConnectionsFor(e.Slug); len(connections) > 0 {
-		p.informed = connections[0].Name
-	}
-	p.readGrants(in, e)
-	return p
-}
-
-func (p *profile) readGrants(in *revision.Revision, e *schema.Employee) {
-	var gravest schema.Mark
-	for _, name := range in.Grants.Job(e.Slug) {
-		g := in.Grants.Grant(e.Slug, name)
-		if g.Within.Verdict != grant.Allow {
-			continue
-		}
-		if actsOutward(g) && g.Within.Mark > gravest {
-			p.act, gravest = name, g.Within.Mark
-		}
-		switch store := (hub{hubStore, op.Capability(name)}); {
-		case name == schema.OperationMessage:
-			p.messages, p.sends = true, append(p.sends, hub{kind: hubMessage})
-		case name == "chat.team.post":
-			p.posts = true
-		case store.name == "web":
-			p.informed = "the web"
-		case !in.Company.Catalog.Grantable(store.name) && store.name != "contacts":
-		case g.Within.Mark == schema.MarkRead && !slices.Contains(p.takes, store):
-			p.takes = append(p.takes, store)
-		case g.Within.Mark != schema.MarkRead && !slices.Contains(p.sends, store):
-			p.sends = append(p.sends, store)
-		}
-	}
-}
-
-func emitted(w *schema.Workflow) (hubs []hub) {
-	// The fullest name first, so that a path shows it rather than a pattern that covers it.
-	for _, source := range slices.Backward(w.HeardAs) {
-		hubs = append(hubs, hub{hubEvent, source})
-	}
-	if w.RelaysAny != "" {
-		hubs = append(hubs, hub{hubRelay, w.RelaysAny})
-	}
-	return hubs
-}
-
-func heard(w *schema.Workflow) (hubs []hub) {
-	for _, source := range w.Trigger.Sources {
-		hubs = append(hubs, hub{hubEvent, source.Name})
-		if plugin, _, ok := strings.Cut(source.Name, "."); ok {
-			hubs = append(hubs, hub{hubRelay, plugin})
-		}
-	}
-	return hubs
-}
 
 // reach is who can hand work to whom in one revision.
 type reach struct {
-	employees map[string]*vertex
-	hubs      map[hub]*vertex
-	all       []*vertex // the employees, by slug
-	traced    bool
+	employees  map[string]*vertex
+	hubs       map[hub]*vertex
+	all        []*vertex // the employees, by slug
+	firstToAct *vertex   // of those that act outward themselves; nil if none does
+	traced     bool      // whether each vertex knows its way from outside
 }
 
 // vertex is an employee or a hub.
@@ -136,12 +24,14 @@ type vertex struct {
 	profile *profile // nil for a hub
 	in, out []*vertex
 
-	onward   *vertex // the next on a shortest way to an act outward; itself if it acts
-	backward *vertex // the one before on a shortest way from outside; itself if input enters here
-	entrance string
+	act    string  // the nearest act outward that it can lead to, if any
+	onward *vertex // the next on the way there; nil if the act is its own
+
+	entrance string  // the nearest outside input that can reach it, if any
+	backward *vertex // the one before on the way from there; nil if it enters here
 }
 
-func (v *vertex) outward() bool { return v != nil && v.onward != nil }
+func (v *vertex) outward() bool { return v != nil && v.act != "" }
 
 func link(from, to *vertex) { from.out, to.in = append(from.out, to), append(to.in, from) }
 
@@ -155,22 +45,47 @@ func (c *comparison) reach() *reach {
 
 func (p *Planner) reachIn(in *revision.Revision) *reach {
 	employees := in.Company.Employees
-	g := &reach{employees: make(map[string]*vertex, len(employees)), hubs: map[hub]*vertex{}}
+	g := &reach{employees: make(map[string]*vertex, len(employees)), hubs: make(map[hub]*vertex, len(employees))}
+	vertices := make([]vertex, len(employees)) // in one piece, since this is on the path of a push
 	profiles := make(map[*schema.Employee]*profile, len(employees))
-	for _, e := range employees {
+	for i, e := range employees {
 		if !e.Enabled {
 			continue
 		}
-		if profiles[e] = p.profiles[e]; profiles[e] == nil {
-			profiles[e] = profileOf(in, e)
+		known := p.profiles[e]
+		if known == nil {
+			known = profileOf(in, e)
 		}
-		v := &vertex{label: e.Slug, profile: profiles[e]}
-		g.employees[e.Slug], g.all = v, append(g.all, v)
+		v := &vertices[i]
+		v.label, v.profile = e.Slug, known
+		v.in, v.out = make([]*vertex, 0, len(known.takes)+1), make([]*vertex, 0, len(known.sends)+1)
+		profiles[e], g.employees[e.Slug], g.all = known, v, append(g.all, v)
+	}
+	p.profiles = profiles
+	g.linkHubs()
+	g.linkMessages(employees)
+	g.linkTeams(in.Company.Teams)
+	g.traceActs()
+	return g
+}
+
+// hub makes the vertex if there is none.
+func (g *reach) hub(h hub) *vertex {
+	v := g.hubs[h]
+	if v == nil {
+		v = &vertex{label: h.label(), hub: h}
+		g.hubs[h] = v
+	}
+	return v
+}
+
+// linkHubs leaves out a hub that no one takes from.
+func (g *reach) linkHubs() {
+	for _, v := range g.all {
 		for _, h := range v.profile.takes {
 			link(g.hub(h), v)
 		}
 	}
-	p.profiles = profiles
 	for _, v := range g.all {
 		for _, h := range v.profile.sends {
 			if to := g.hubs[h]; to != nil {
@@ -178,54 +93,78 @@ func (p *Planner) reachIn(in *revision.Revision) *reach {
 			}
 		}
 	}
+}
+
+// linkMessages adds the messages and replies that an employee takes from coworkers that it names.
+func (g *reach) linkMessages(employees []*schema.Employee) {
+	bridge := func(from *vertex, kind string, to *vertex) {
+		via := g.hub(hub{kind, to.label})
+		link(from, via)
+		if len(via.out) == 0 {
+			link(via, to)
+		}
+	}
 	for _, e := range employees {
 		for _, sender := range e.AcceptsFrom {
-			if from, to := g.employees[sender.Name], g.employees[e.Slug]; from != nil && to != nil && from.profile.messages {
-				g.bridge(hub{hubMessage, e.Slug}, from, to)
+			if from := g.employees[sender.Name]; e.Enabled && from != nil && from.profile.messages {
+				bridge(from, hubMessage, g.employees[e.Slug])
 			}
 		}
 	}
-	for _, team := range in.Company.Teams {
+	for _, v := range g.all {
+		for _, slug := range v.profile.experts {
+			if from := g.employees[slug]; from != nil {
+				bridge(from, hubReply, v)
+			}
+		}
+	}
+}
+
+func (g *reach) linkTeams(teams []*schema.Team) {
+	for _, team := range teams {
+		via := g.hub(hub{hubTeam, team.Slug})
 		for _, member := range team.Members {
-			if v := g.employees[member.Name]; v != nil {
-				if link(g.hub(hub{hubTeam, team.Slug}), v); v.profile.posts {
-					link(v, g.hub(hub{hubTeam, team.Slug}))
-				}
+			v := g.employees[member.Name]
+			if v == nil {
+				continue
+			}
+			link(via, v)
+			if v.profile.posts {
+				link(v, via)
 			}
 		}
 	}
-	spread(g.all, func(v *vertex) bool { return v.profile.act != "" },
-		func(v *vertex) []*vertex { return v.in }, func(v *vertex) **vertex { return &v.onward })
-	return g
 }
 
-func (g *reach) hub(h hub) *vertex {
-	if g.hubs[h] == nil {
-		g.hubs[h] = &vertex{label: h.label(), hub: h}
-	}
-	return g.hubs[h]
-}
-
-func (g *reach) bridge(h hub, from, to *vertex) {
-	via := g.hub(h)
-	if link(from, via); len(via.out) == 0 {
-		link(via, to)
-	}
-}
-
-// spread is a breadth-first search from the employees that start picks. It
-// leaves in each vertex that it newly reaches the one that it came from.
-func spread(employees []*vertex, start func(*vertex) bool, next func(*vertex) []*vertex, trail func(*vertex) **vertex) {
+// traceActs searches, breadth first, back from those that act outward.
+func (g *reach) traceActs() {
 	var queue []*vertex
-	for _, v := range employees {
-		if *trail(v) == nil && start(v) {
-			*trail(v), queue = v, append(queue, v)
+	for _, v := range g.all {
+		if v.act = v.profile.act; v.outward() {
+			g.firstToAct, queue = cmp.Or(g.firstToAct, v), append(queue, v)
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		for _, v := range next(queue[0]) {
-			if *trail(v) == nil {
-				*trail(v), queue = queue[0], append(queue, v)
+		for _, v := range queue[0].in {
+			if !v.outward() {
+				v.act, v.onward, queue = queue[0].act, queue[0], append(queue, v)
+			}
+		}
+	}
+}
+
+// traceInput searches, breadth first, on from those that an entrance lets input into.
+func (g *reach) traceInput(entrance func(*profile) string) {
+	var queue []*vertex
+	for _, v := range g.all {
+		if v.entrance == "" && entrance(v.profile) != "" {
+			v.entrance, queue = entrance(v.profile), append(queue, v)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, v := range queue[0].out {
+			if v.entrance == "" {
+				v.entrance, v.backward, queue = queue[0].entrance, queue[0], append(queue, v)
 			}
 		}
 	}
@@ -239,33 +178,34 @@ const maxPath = 24
 func (g *reach) pathTo(v *vertex) (path []string) {
 	if !g.traced {
 		g.traced = true
-		for _, entrance := range []func(*profile) string{func(p *profile) string { return p.woken }, func(p *profile) string { return p.informed }} {
-			spread(g.all, func(v *vertex) bool { v.entrance = entrance(v.profile); return v.entrance != "" },
-				func(v *vertex) []*vertex { return v.out }, func(v *vertex) **vertex { return &v.backward })
-		}
+		g.traceInput(func(p *profile) string { return p.woken })
+		g.traceInput(func(p *profile) string { return p.informed })
 	}
-	if v.backward == nil {
+	entrance := v.entrance
+	if entrance == "" {
 		return nil
 	}
-	for ; v.backward != v && len(path) < maxPath; v = v.backward {
+	for ; v != nil && len(path) < maxPath; v = v.backward {
 		path = append(path, v.label)
 	}
-	if path = append(path, v.label, v.entrance); v.backward != v {
-		path[len(path)-1] = "…"
+	if v != nil {
+		path = append(path, "…")
 	}
+	path = append(path, entrance)
 	slices.Reverse(path)
 	return path
 }
 
 // pathFrom continues from a vertex that is outward to the act that makes it so.
 func pathFrom(v *vertex) (path []string) {
-	for ; v.onward != v; v = v.onward {
-		if len(path) == maxPath {
-			return append(path, "…")
-		}
-		path = append(path, v.onward.label)
+	next := v.onward
+	for ; next != nil && len(path) < maxPath; next = next.onward {
+		path = append(path, next.label)
 	}
-	return append(path, v.profile.act)
+	if next != nil {
+		path = append(path, "…")
+	}
+	return append(path, v.act)
 }
 
 // across is the way from outside, over one link, to an act outward.
@@ -275,46 +215,4 @@ func (g *reach) across(from, to *vertex) []string {
 		return nil
 	}
 	return slices.Concat(path, []string{to.label}, pathFrom(to))
-}
-
-// pins lists an employee's instructions, and who can hand it work.
-func (c *comparison) pins(e *schema.Employee) []string {
-	pins := []string{c.companyTexts().String()}
-	for _, part := range c.instructions(c.head, e) {
-		pins = append(pins, part.digest.String())
-	}
-	if e.AcceptsFrom == nil {
-		pins = append(pins, pinAnySender)
-	}
-	for _, sender := range e.AcceptsFrom {
-		pins = append(pins, pinSender+sender.Name)
-	}
-	for _, via := range c.reach().employees[e.Slug].in {
-		if via.hub.kind == hubMessage || via.hub.kind == hubStore {
-			continue // open to whoever is granted them, and that grant is signed
-		}
-		if len(via.in) > maxPinnedSenders {
-			pins = append(pins, c.crowd(via))
-			continue
-		}
-		for _, sender := range via.in {
-			pins = append(pins, via.hub.kind+" from "+sender.label)
-		}
-	}
-	slices.Sort(pins)
-	return slices.Compact(pins)
-}
-
-// Past this many senders through one hub, they are pinned together as one digest.
-const maxPinnedSenders = 20
-
-func (c *comparison) crowd(via *vertex) string {
-	if c.crowds[via] == "" {
-		var senders []string
-		for _, sender := range via.in {
-			senders = append(senders, sender.label)
-		}
-		c.crowds[via] = schema.DigestOf(slices.Compact(senders)...).String()
-	}
-	return c.crowds[via]
 }

@@ -2,9 +2,9 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/charter-controller/charter/reconcile/grant"
+	"github.com/charter-controller/charter/schema/op"
 )
 
 // Result is what a change leads to, in a form that can be signed and later
@@ -15,6 +15,10 @@ type Result struct {
 	AtMost  map[string]int64 `json:"at_most,omitempty"`
 	Among   []string         `json:"among,omitempty"` // anyone stands for all
 	Grants  []Grants         `json:"grants,omitempty"`
+
+	// What holds the grants back. A result that lacks any of it is wider.
+	Bounds map[string]int64         `json:"bounds,omitempty"`
+	Except map[string]grant.Verdict `json:"except,omitempty"` // operations that are stricter than a pattern in Grants
 }
 
 // anyone is the member of a set that stands for every employee.
@@ -28,13 +32,11 @@ type Grants struct {
 
 // Covers reports whether actual is this result, or a narrower one.
 func (r Result) Covers(actual Result) bool {
-	if r.Exactly != actual.Exactly || !slices.Contains(r.Among, anyone) && len(missing(actual.Among, r.Among)) > 0 {
+	switch {
+	case r.Exactly != actual.Exactly,
+		!slices.Contains(r.Among, anyone) && len(missing(actual.Among, r.Among)) > 0,
+		!capped(actual.AtMost, r.AtMost):
 		return false
-	}
-	for name, value := range actual.AtMost {
-		if most, ok := r.AtMost[name]; !ok || value > most {
-			return false
-		}
 	}
 	for _, wanted := range actual.Grants {
 		uncovered := wanted.Operations
@@ -43,24 +45,36 @@ func (r Result) Covers(actual Result) bool {
 				uncovered = missing(uncovered, signed.Operations)
 			}
 		}
-		if len(uncovered) > 0 {
+		if len(uncovered) > 0 || !r.stillHoldsBack(wanted, actual) {
 			return false
 		}
 	}
 	return true
 }
 
-// The pins for taking messages from any employee, and from one.
-const (
-	pinAnySender = pinSender + anyone
-	pinSender    = "message from "
-)
+// capped reports whether each value has a cap, and is within it.
+func capped(values, caps map[string]int64) bool {
+	for name, value := range values {
+		if most, ok := caps[name]; !ok || value > most {
+			return false
+		}
+	}
+	return true
+}
 
-// PinsHold reports whether an employee has no instruction, and no one who can
-// hand it work, beyond those that it had when a grant to it was signed.
-func PinsHold(signed, actual []string) bool {
-	anySender := slices.Contains(signed, pinAnySender)
-	return !slices.ContainsFunc(missing(actual, signed), func(pin string) bool {
-		return !anySender || !strings.HasPrefix(pin, pinSender)
-	})
+// stillHoldsBack reports whether each bound and exception that was signed, and
+// that bears on some of actual's grants, is in actual too.
+func (r Result) stillHoldsBack(grants Grants, actual Result) bool {
+	for name, signed := range r.Bounds {
+		if most, kept := actual.Bounds[name]; (!kept || most > signed) && grants.Within == grant.Allow {
+			return false
+		}
+	}
+	for name, signed := range r.Except {
+		under := func(pattern string) bool { return pattern != name && op.Pattern(pattern).Match(name) }
+		if verdict, kept := actual.Except[name]; (!kept || verdict > signed) && grants.Within > signed && slices.ContainsFunc(grants.Operations, under) {
+			return false
+		}
+	}
+	return true
 }

@@ -32,6 +32,7 @@ type voucher struct {
 	result plan.Result
 }
 
+// counted is a sign-off that passed every check.
 type counted struct {
 	*Signoff
 	path     string
@@ -71,7 +72,8 @@ func (j Judge) Mark(p *plan.Plan, files []schema.File) {
 	for i := range p.Changes {
 		if ch := &p.Changes[i]; ch.NeedsSignoff {
 			doubts := j.count(ch, p, vouchers[subject{ch.Employee, ch.Subject}])
-			if ch.Signed = len(ch.SignedBy) >= p.Quorum; !ch.Signed {
+			ch.Signed = len(ch.SignedBy) >= p.Quorum
+			if !ch.Signed {
 				notes = append(notes, doubts...)
 			}
 		}
@@ -86,13 +88,13 @@ func (j Judge) Mark(p *plan.Plan, files []schema.File) {
 // controller attests counts as one, so that its key alone is never a quorum.
 func (j Judge) count(ch *plan.Change, p *plan.Plan, vouchers []voucher) (doubts []string) {
 	var signers, attested []string
-	if j.Present != "" {
+	if j.isOwner(j.Present) {
 		attested = append(attested, j.Present)
 	}
 	for _, v := range vouchers {
 		switch {
 		case !v.result.Covers(ch.Result):
-			doubts = append(doubts, fmt.Sprintf("%s covers less than this, or something else: %s.", v.path, strings.TrimSpace(ch.Employee+" "+ch.Subject)))
+			doubts = append(doubts, fmt.Sprintf("%s doesn't cover what has changed since it was signed: %s.", v.path, strings.TrimSpace(ch.Employee+" "+ch.Subject)))
 		case ch.Pinned && !plan.PinsHold(v.pins[ch.Employee], p.Pins[ch.Employee]):
 			doubts = append(doubts, fmt.Sprintf("%s was signed before %s's instructions, or who can hand it work, changed.", v.path, ch.Employee))
 		case v.attested:
@@ -109,6 +111,11 @@ func (j Judge) count(ch *plan.Change, p *plan.Plan, vouchers []voucher) (doubts 
 	return doubts
 }
 
+func (j Judge) isOwner(name string) bool {
+	person := j.Live.People[name]
+	return person != nil && person.Role == schema.RoleOwner
+}
+
 func (j Judge) verify(file schema.File) (*counted, []claim, error) {
 	s, err := Parse(file.Text)
 	if err != nil {
@@ -123,7 +130,7 @@ func (j Judge) verify(file schema.File) (*counted, []claim, error) {
 		return nil, nil, errors.New("it was changed after it was signed")
 	case s.Company != j.Live.ID.Name:
 		return nil, nil, errors.New("it is for another company")
-	case person == nil || person.Role != schema.RoleOwner:
+	case !j.isOwner(s.Signer):
 		return nil, nil, fmt.Errorf("%.100q is not an owner in the live revision", s.Signer)
 	case !attested && !person.HasKey(key):
 		return nil, nil, fmt.Errorf("its key is not one of %s's in the live revision", s.Signer)

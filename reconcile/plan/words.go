@@ -1,0 +1,41 @@
+package plan
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/charter-controller/charter/schema"
+)
+
+// Plain keeps a user's text on its line, and keeps it from steering a terminal
+// or hiding in invisible characters.
+func Plain(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return text
+	}
+	var plain strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			plain.WriteRune(r)
+		} else {
+			plain.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return plain.String()
+}
+
+// list joins names as a sentence does, with a count for those past most.
+func list(names []string, most int) string {
+	if len(names) > most {
+		names = append(names[:most-1:most-1], strconv.Itoa(len(names)-most+1)+" more")
+	}
+	return schema.ListOf(names, "and")
+}
+
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return strconv.Itoa(n) + " " + many
+}
