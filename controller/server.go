@@ -22,9 +22,12 @@ type server struct {
 }
 
 func (c *Controller) listen(context.Context) (err error) {
-	s := &server{main: http.NewServeMux()}
-	s.hooks, c.server = s.main, s
-	front := http.NewServeMux()
+	s := &server{main: http.NewServeMux(), hooks: http.NewServeMux()}
+	c.server = s
+	front, hooks := http.NewServeMux(), s.onceReady((&meter{most: maxHookBytes}).guard(s.hooks))
+	if c.HooksListen == "" {
+		front.Handle("/hooks/", hooks)
+	}
 	front.Handle("/", s.onceReady(s.main))
 	front.Handle("GET /metrics", c.metrics.Handler())
 	front.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
@@ -32,8 +35,7 @@ func (c *Controller) listen(context.Context) (err error) {
 	if s.url, err = c.listenOn(c.Listen, front); err != nil || c.HooksListen == "" {
 		return err
 	}
-	s.hooks = http.NewServeMux()
-	hooksURL, err := c.listenOn(c.HooksListen, s.onceReady(s.hooks))
+	hooksURL, err := c.listenOn(c.HooksListen, hooks)
 	if err == nil {
 		c.Log.Info("listening for hooks", "url", hooksURL)
 	}
@@ -65,14 +67,18 @@ func (s *server) onceReady(next http.Handler) http.Handler {
 		s.inFlight.Add(1)
 		defer s.inFlight.Add(-1)
 		if !s.ready.Load() {
-			w.Header().Set("Retry-After", "1")
-			w.Header().Set("Content-Type", "application/json")
-			w.WriteHeader(http.StatusServiceUnavailable)
-			fmt.Fprintln(w, `{"error":"the controller is starting or stopping"}`)
+			unavailable(w, "the controller is starting or stopping")
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+func unavailable(w http.ResponseWriter, why string) {
+	w.Header().Set("Retry-After", "1")
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusServiceUnavailable)
+	fmt.Fprintf(w, "{\"error\":%q}\n", why)
 }
 
 // drain gives the requests in flight a moment to be answered, before what they use is closed.
