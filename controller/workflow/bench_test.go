@@ -106,14 +106,14 @@ func BenchmarkTriggerToFirstStep(b *testing.B) {
 
 func BenchmarkLoop(b *testing.B) {
 	for _, items := range []int{1000, 10000} {
-		for name, body := range map[string]string{"conditions": when("body", "item > 5"), "shared-input": when("body", "item > inputs.least")} {
+		for name, body := range map[string]string{"conditions": when("body", "item > inputs.least"), "waits": wait("body", "0.002")} {
 			b.Run(fmt.Sprint(name, "/", items), func(b *testing.B) {
 				o := open(b, trusted, map[string]string{
 					"w": steps(loop("each", "inputs.items", `"maxIterations": 10000`), body) + edges("START each", "each body Each item", "each END Done"),
 				})
 				for b.Loop() {
-					o.start("w", numbers(items), `{"least": 5}`)
-					o.until("it has ended", func() bool { return o.turns() == 0 })
+					id := o.start("w", numbers(items), `{"least": 5}`)
+					o.until("it has ended", func() bool { return must(run.Get(b.Context(), o.DB, id)).State.Ended() })
 				}
 				equal(b, o.runs("w")[0].State, "succeeded")
 			})

@@ -63,6 +63,8 @@ type result struct {
 	// carried is what an event from here holds: the output, or for a step that
 	// only steers, what led into it.
 	carried run.Data
+
+	excerpts excerpts // of the output
 }
 
 func (r *result) hasOutput() bool { return r.flow == flowLive && !r.skipped }
@@ -147,23 +149,4 @@ func (t *turn) settle(ctx context.Context, v *visit, record run.Step) {
 // skips reports whether work goes on past a failure. It never does past a denial.
 func (v *visit) skips(failure run.Step) bool {
 	return v.step.Fallback == schema.FallbackSkip && failure.State != run.StepDenied
-}
-
-func (t *turn) scope(ctx context.Context, v *visit) expr.Scope {
-	return expr.Scope{
-		Inputs: t.inputs, Item: v.frame.item,
-		Node: func(id string) (expr.Value, error) {
-			if r := v.frame.result(id); r != nil && r.hasOutput() {
-				return t.value(ctx, r.output)
-			}
-			return expr.Value{}, nil
-		},
-		Upstream: func() (values []expr.Value, err error) {
-			values = make([]expr.Value, len(v.upstream))
-			for i := 0; i < len(values) && err == nil; i++ {
-				values[i], err = t.value(ctx, v.upstream[i].carried)
-			}
-			return values, err
-		},
-	}
 }

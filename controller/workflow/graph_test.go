@@ -68,6 +68,13 @@ func TestGraphs(t *testing.T) {
 			graph: steps(loop("each", "inputs.items", `"batchSize": 2`), loop("inner", "item"), when("odd", "item == 1"), sh("say", "printf %s {{nodes.each.results.0.outputs.inner.results.1}}")) +
 				edges("START each", "each inner Each item", "inner odd Each item", "each say Done"), inputs: numbers(3), output: `{"item":1,"outputs":{"odd":"True"}}`,
 		},
+		"shared-values": {
+			graph: steps(sh("list", `echo '{"rows": [7, {"a": [1,  2]}], "in": "{\"b\": 3}"}'`), loop("each", "inputs.items"),
+				sh("say", "printf '%s|' {{item}} {{inputs.items.1}} {{inputs.x}} {{nodes.list.rows.1}} {{nodes.list.rows.1.a.0}} {{nodes.list.rows.0}} {{nodes.list.in.b}}; cat", `"stdin": "inputs.y"`),
+				sh("last", "printf %s {{nodes.each.results.1.outputs.say}}")) + edges("START list", "list each", "each say Each item", "each last Done"),
+			inputs: `{"items": [4, 5], "x": "<\"x>", "y": "y"}`, output: `5|5|<"x>|{"a": [1,  2]}|1|7|3|y`,
+		},
+		"shared-missing": {graph: steps(loop("each", "inputs.items"), sh("say", "echo {{inputs.items.7}}")) + each("say"), inputs: numbers(2), state: "failed", reason: "is a list of 2"},
 		"long-loop": {
 			graph: steps(loop("each", "inputs.items", `"maxIterations": 600`), when("if", "item > 5"), sh("say", "printf %s {{nodes.each.summary.total}}")) +
 				edges("START each", "each if Each item", "each say Done"), inputs: numbers(600), output: "600",

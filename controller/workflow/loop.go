@@ -60,7 +60,7 @@ func (t *turn) loop(ctx context.Context, v *visit) (err error) {
 
 func (t *turn) beginLoop(ctx context.Context, v *visit) (*looping, error) {
 	loop := v.step.Loop
-	items, err := list(loop.Source, t.scope(ctx, v))
+	items, err := list(loop.Source, t.itemScope(ctx, v))
 	if err != nil {
 		return nil, err
 	} else if len(items) > loop.MaxIterations*loop.BatchSize {

@@ -30,7 +30,7 @@ func (t *turn) perform(ctx context.Context, v *visit) run.Step {
 
 // render fills a call's templates.
 func (t *turn) render(ctx context.Context, v *visit, c *call) (binder, error) {
-	scope := t.scope(ctx, v)
+	scope := t.itemScope(ctx, v)
 	scope.Item = c.item
 	switch v.step.Type {
 	case schema.StepCommand:
@@ -67,7 +67,7 @@ func (t *turn) own(ctx context.Context, v *visit, work func(context.Context, *vi
 }
 
 func (t *turn) condition(ctx context.Context, v *visit) error {
-	holds, err := v.step.Condition.Eval(t.scope(ctx, v))
+	holds, err := v.step.Condition.Eval(t.itemScope(ctx, v))
 	label := schema.LabelFalse
 	if holds {
 		label = schema.LabelTrue

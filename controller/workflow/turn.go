@@ -33,6 +33,8 @@ type turn struct {
 	inputs   expr.Value
 	bodies   map[string][]*schema.Step // by the loop that they are in
 
+	inputExcerpts excerpts
+
 	sweep
 	unsaved  []run.Step // of steps with no effect, which a crash only makes it work out again
 	inFlight int
