@@ -190,4 +190,11 @@ func TestOnAFollowedRemoteAGrantIsPushedAndAHeldCommitIsTold(t *testing.T) {
 	pages.await(t, "/dana", "The commit "+held[:7]+" is held")
 	dana.must("charter", "run", "payer", "owe", "--wait")
 	contains(t, dana.exits(1, "charter", "approve", dana.onlyAsk().ID, "--always"), "while the repository is held")
+
+	// Taking an account away doesn't wait behind the held commit.
+	dana.replace("connections/books.yaml", "everyone", "[payer]")
+	dana.commit("Close the books to the bookkeeper")
+	dana.must("git", "push", "-q", "origin", "main")
+	dana.exits(3, "charter", "sync")
+	contains(t, dana.takeBill(100).Reason, "denied: the held commit takes books away")
 }

@@ -2,11 +2,13 @@ package gate
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/charter-controller/charter/controller/workspace"
+	"github.com/charter-controller/charter/schema"
 )
 
 const (
@@ -32,7 +34,17 @@ func (p *passage) checkHardLimits() (reason string) {
 		return reason != reasonSecret
 	}
 	gjson.ParseBytes(p.call.Args).ForEach(visit)
+	if reason == "" && p.losesConnection() {
+		return "the held commit takes " + p.call.Via + " away"
+	}
 	return reason
+}
+
+// losesConnection finds a revocation that no verdict shows. It doesn't wait for a sign-off either.
+func (p *passage) losesConnection() bool {
+	held := p.state.Held
+	return held != nil && p.call.Via != "" &&
+		!slices.ContainsFunc(held.Company.Providers(p.Run.Employee, p.call.Operation, ""), func(provider schema.Provider) bool { return provider.Name() == p.call.Via })
 }
 
 // leadsIntoState finds the state folder in text, other than as the way to the
