@@ -5,19 +5,19 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"filippo.io/age"
 	"filippo.io/age/agessh"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/charter-controller/charter/controller/auth"
+	"github.com/charter-controller/charter/controller/workspace"
 )
 
 // loadKey returns the controller's own key, made on its first start. It attests
 // for owners, and decrypts the repository's secrets.
 func loadKey(state string) (ssh.Signer, age.Identity, error) {
-	path := filepath.Join(state, "controller.key")
+	path := workspace.Layout{State: state}.Key()
 	encoded, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		encoded, err = auth.MakeKey(path, "charter controller")

@@ -166,6 +166,9 @@ func newCatalog(commons *Commons, own []Operation, found *Diagnostics) *Catalog 
 	}
 	for _, plugin := range sortedValues(commons.Plugins) {
 		add(Operation{Name: plugin.RawOperation(), Does: "run any command of the " + plugin.Slug + " plugin", Mark: MarkGated, Listed: true})
+		for name, tool := range plugin.Tools {
+			add(Operation{Name: tool.Operation.Name, Does: "use the tool " + name + " of the " + plugin.Slug + " plugin", Mark: MarkGated})
+		}
 		for _, binding := range sortedValues(plugin.Bindings) {
 			provided(binding.Operation)
 		}

@@ -42,13 +42,40 @@ package schema
 		budget?: #Budget
 	}
 	forge?: #Forge
+	// The server through which people are told by mail.
+	smtp?: #SMTP
+	asks?: {
+		// How often people are reminded of what waits. The default is 1d.
+		remind_after?: string
+		// When an ask that no one has answered fails its step. The default is 7d.
+		expire_after?: string
+	}
 }
 
 #Person: {
 	role!: "owner" | "approver" | "member"
 	// Public SSH keys, as in authorized_keys.
 	keys?: [...string]
+	// Each of these three is told of what waits for this person.
 	email?: string
+	// The URL of a Slack incoming webhook.
+	slack?: #Secret
+	webhook?: {
+		url!: #URL
+		// A Standard Webhooks key, to sign each delivery with.
+		secret?: #Secret
+	}
+}
+
+#Port: int & >=1 & <=65535 @want("a port, from 1 to 65535")
+
+#SMTP: {
+	host!: string
+	// The default is 587. On 465 the connection is TLS from the start.
+	port?:     #Port
+	from!:     string
+	user?:     string
+	password?: #Secret
 }
 
 #Model: {
@@ -145,8 +172,31 @@ package schema
 	tools?: [string]: string
 }
 
-#MCPCommand: {command!: [...string]}
-#Endpoint: {url!: #URL}
+#Folder:      =~"^/"               @want("an absolute path")
+#CallSeconds: int & >=1 & <=86400 @want("a whole number of seconds, from 1 to 86400")
+
+// A server on stdio, in the sandbox.
+#MCPCommand: {
+	command!: [...string]
+	network?: bool
+	// Folders of the controller's machine that it may read, and write.
+	read?: [...#Folder]
+	write?: [...#Folder]
+	// For one call. The default is 120.
+	timeout_secs?: #CallSeconds
+}
+
+// A server or an app over HTTP. Its `env` and `secrets` are sent as headers.
+#Endpoint: {
+	url!: #URL
+	// For one call. The default is 120.
+	timeout_secs?: #CallSeconds
+}
+
+// pins/<connection>.json: an MCP server's tools as they were reviewed. `charter pin` writes it.
+#Pins: {
+	tools!: [string]: [string]: _
+}
 
 #Mark: "read" | "change" | "gated" | "critical"
 
@@ -193,3 +243,10 @@ catalog: [string]: close({
 	ability?: true
 	operations: [string]: #CatalogOperation
 })
+
+// The value of the standard company.owner.pages.
+#Pages: {
+	// HH:MM-HH:MM, in the company's zone. What comes outside it is told when it opens.
+	window?: string
+	by?: [...("mail" | "slack" | "webhook")]
+}

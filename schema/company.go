@@ -35,7 +35,8 @@ type Commons struct {
 	Plugins     map[string]*Plugin
 	Skills      map[string]*Skill
 	Workflows   map[string]*Standalone
-	Connections []*Connection // by name
+	Connections []*Connection   // by name
+	Pins        map[string]Pins // by connection
 	Packages    map[string]LockedPackage
 
 	connectionsFor map[string][]*Connection // by employee; those for everyone are under ""

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"cuelang.org/go/cue"
 )
@@ -24,11 +25,16 @@ const (
 
 // Connection is one account on one plugin, MCP server or app.
 type Connection struct {
-	Name     string
-	Kind     ConnectionKind
-	Plugin   Ref
-	Command  []string // of an MCP server on stdio
-	URL      string   // of an MCP server or an app
+	Name    string
+	Kind    ConnectionKind
+	Plugin  Ref
+	Command []string // of an MCP server on stdio
+	URL     string   // of an MCP server or an app
+	// What a server on stdio may reach.
+	Network     bool
+	Read, Write []string
+	Timeout     time.Duration // of one call to a server or an app
+
 	Account  string
 	Everyone bool
 	For      []Ref
@@ -43,7 +49,10 @@ type Connection struct {
 // ToolPrefix begins the operations of a server's or an app's unmapped tools.
 func (c *Connection) ToolPrefix() string { return string(c.Kind) + "." + c.Name + "." }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	headerName   = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+)
 
 func (r *reader) connection(file entry) *Connection {
 	c := &Connection{Name: r.slug(file, stem(file.Name)), Kind: ConnectionPlugin, At: file.at()}
@@ -53,6 +62,8 @@ func (r *reader) connection(file entry) *Connection {
 	}
 	if server := n.get("mcp", "app"); server != nil {
 		c.Kind, c.Command, c.URL = ConnectionKind(server.key), server.get("command").texts(), server.get("url").text()
+		c.Network, c.Read, c.Write = server.get("network").flag(false), server.get("read").texts(), server.get("write").texts()
+		c.Timeout = server.get("timeout_secs").seconds(2 * time.Minute)
 		if c.URL == "" && len(c.Command) == 0 && !server.pruned {
 			r.Errorf(server.at, "the command needs at least a program")
 		}
@@ -67,10 +78,13 @@ func (r *reader) connection(file entry) *Connection {
 	c.Env = mapOf(n.get("env"), (*node).text)
 	c.Secrets = mapOf(n.get("secrets"), func(n *node) SecretRef { return SecretRef(n.value) })
 	for _, variable := range slices.Concat(n.get("env").all(), n.get("secrets").all()) {
-		if !variableName.MatchString(variable.key) {
+		if overHTTP := n.get("mcp", "app").get("url") != nil; overHTTP && !headerName.MatchString(variable.key) {
+			r.Errorf(variable.keyAt, "%q can't be the name of a header", variable.key)
+		} else if !overHTTP && !variableName.MatchString(variable.key) {
 			r.Errorf(variable.keyAt, "%q can't be the name of an environment variable", variable.key)
 		}
 	}
+	r.refuseSecrets(n)
 	r.atMost(maxEntries, n.get("tools"))
 	c.Tools = mapOf(n.get("tools"), (*node).ref)
 	maps.DeleteFunc(c.Tools, func(_ string, operation Ref) bool { return !r.operationName(operation) })
@@ -105,7 +119,8 @@ func (c *Commons) Providers(employee, operation, stage string) []Provider {
 	return c.providers(employee, stage, func(p Provider) bool {
 		if p.Plugin != nil {
 			_, binds := p.Plugin.Bindings[operation]
-			return binds || operation == p.Plugin.RawOperation()
+			_, declares := p.Plugin.Tool(operation)
+			return binds || declares || operation == p.Plugin.RawOperation()
 		}
 		for _, mapped := range p.Connection.Tools {
 			if mapped.Name == operation {

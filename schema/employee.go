@@ -31,7 +31,8 @@ type Employee struct {
 	Inputs       map[string]json.RawMessage
 	Timezone     *time.Location
 	Memory       Memory
-	Workflows    []*Workflow // by name
+	Workflows    []*Workflow         // by name
+	Endpoints    map[string]Endpoint // of an app, by tool
 
 	// What a model reads or is wired by, for comparing revisions.
 	PersonaDigest, WiringDigest Digest
@@ -138,6 +139,7 @@ func (r *reader) wire(e *Employee, agent, controls *node) {
 	e.Interfaces = slices.Concat(requires.get("interfaces").refs(), controls.get("interfaces").refs())
 	e.Plugins, e.WantedSkills = requires.get("plugins").refs(), agent.get("skills").refs()
 	e.Memory = Memory{memory.get("inherit_user").flag(false), memory.get("context_isolated").flag(false) || memory.get("mode").text() == "confidential"}
+	e.Endpoints = r.endpoints(agent.get("tools"))
 	e.Timezone = r.zone(agent.get("defaults").get("timezone").ref())
 	e.WiringDigest = DigestOf(string(requires.get("tools").json()), string(memory.json()), string(agent.get("tools").json()),
 		string(agent.get("scopes").json()), strings.Join(slices.Sorted(slices.Values(Names(e.WantedSkills))), "\n"))

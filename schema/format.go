@@ -44,6 +44,7 @@ var (
 	catalogFormat    = ours("catalog", "#Catalog", "catalog.yaml")
 	testsFormat      = ours("tests", "#Tests", "tests/*.yaml")
 	lockFormat       = ours("lock", "#Lock", "charter.lock")
+	pinsFormat       = &Format{"pins", "#Pins", "pins/*.json", syntaxJSON, false, shapeNamed("#Pins")}
 	agentFormat      = nebos("agent", "#Agent", "employees/*/agent.json", syntaxJSON)
 	manifestFormat   = nebos("manifest", "#Manifest", "employees/*/manifest.json", syntaxJSON)
 	pluginFormat     = nebos("plugin", "#Plugin", "plugins/*/plugin.json", syntaxJSON)
@@ -59,7 +60,7 @@ var (
 // Formats lists every kind of file that has a schema.
 func Formats() []*Format {
 	return []*Format{
-		charterFormat, controlsFormat, connectionFormat, catalogFormat, testsFormat, lockFormat,
+		charterFormat, controlsFormat, connectionFormat, catalogFormat, testsFormat, lockFormat, pinsFormat,
 		agentFormat, manifestFormat, pluginFormat, workflowFormat,
 		personaFormat, skillFormat, teamFormat, lawFormat, standardFormat, proseFormat,
 	}

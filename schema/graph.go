@@ -102,14 +102,14 @@ func (g *graphReader) build(activities, edges []*node) {
 	}
 }
 
-var stepID = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,99}$`)
+var stepID = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
 
 func (g *graphReader) readSteps(activities []*node) {
 	for _, n := range activities {
 		step := g.step(n)
 		if twin := g.steps[step.ID]; twin != nil {
 			g.Errorf(step.At, "the id %q is also on line %d", step.ID, twin.At.Line)
-		} else if !stepID.MatchString(step.ID) {
+		} else if !fitsName(stepID, step.ID) {
 			g.Errorf(step.At, "a step's id must be up to 100 letters, digits, - and _, not %.100q", step.ID)
 		}
 		g.steps[step.ID] = step

@@ -38,6 +38,8 @@ type Standard struct {
 	Value  json.RawMessage
 	Digest Digest
 	At     Pos
+
+	pages Pages // if it is OwnerPages
 }
 
 // Text is prose that a model can read.
@@ -197,9 +199,11 @@ func (r *reader) addStandard(standards map[string]Standard, file entry) {
 	if twin, taken := standards[id.value]; taken {
 		r.Errorf(id.at, "the standard %s is also in %s", id.value, twin.At)
 	}
-	standard := Standard{id.value, value.json(), DigestOf(string(n.json()), body), id.at}
+	standard := Standard{ID: id.value, Value: value.json(), Digest: DigestOf(string(n.json()), body), At: id.at}
 	meant, near := nearMiss(id.value, slices.Values(boundIDs[:]))
 	switch {
+	case id.value == OwnerPages:
+		standard.pages = r.pages(value)
 	case near && meant == id.value && value != nil:
 		standard.Value, standard.At = r.boundValue(id.value, value), value.at
 	case near && meant == id.value && n.pruned:

@@ -21,6 +21,7 @@ func (c *Commons) link() {
 			c.Catalog.checkTerm(name, found)
 		}
 	}
+	c.checkConnections(found)
 	c.connectionsFor = map[string][]*Connection{}
 	for _, connection := range c.Connections {
 		employees := slices.Compact(slices.Sorted(slices.Values(Names(connection.For))))

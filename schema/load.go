@@ -39,9 +39,10 @@ func Load(tree Tree, previous *Company) (*Company, Diagnostics, error) {
 		Secrets:  map[string]Hash{},
 		parts:    l.parts,
 	}
-	for _, e := range r.members(top["secrets"], ".age") {
-		if r.is(e, EntryFile) {
-			company.Secrets[stem(e.Name)] = e.Hash
+	secrets := r.members(top["secrets"], ".age")
+	for i, isFile := range readEach(r, secrets, (*reader).sealed) {
+		if isFile {
+			company.Secrets[stem(secrets[i].Name)] = secrets[i].Hash
 		}
 	}
 	readEach(r, rest, (*reader).misplaced)
@@ -58,7 +59,7 @@ func Load(tree Tree, previous *Company) (*Company, Diagnostics, error) {
 
 // The names at the top of a repository. Employees are checked against the common ones.
 var (
-	commonNames = []string{"charter.yaml", "catalog.yaml", "charter.lock", "industry", "franchise", "company", "plugins", "skills", "workflows", "connections"}
+	commonNames = []string{"charter.yaml", "catalog.yaml", "charter.lock", "industry", "franchise", "company", "plugins", "skills", "workflows", "connections", "pins"}
 	otherNames  = []string{"employees", "teams", "tests", "policy", "signoffs", "secrets"}
 )
 
@@ -76,6 +77,11 @@ func (r *reader) commons(top contents, previous *Commons) *Commons {
 	own := readOne(r, top["catalog.yaml"], (*reader).ownOperations)
 	c.Plugins = byFolder(r, top["plugins"], (*reader).plugin)
 	c.Connections = readEach(r, r.members(top["connections"], ".yaml"), (*reader).connection)
+	pinned := r.members(top["pins"], ".json")
+	c.Pins = make(map[string]Pins, len(pinned))
+	for i, pins := range readEach(r, pinned, (*reader).pins) {
+		c.Pins[stem(pinned[i].Name)] = pins
+	}
 
 	var hashes []string
 	for _, name := range commonNames {

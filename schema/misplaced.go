@@ -40,10 +40,14 @@ func (r *reader) restriction(file entry) (what, where string) {
 	extension := strings.ToLower(path.Ext(file.Name))
 	prose := extension == ".md" || extension == ".markdown" || extension == ".mdx"
 	data := slices.Contains([]string{"", ".yaml", ".yml", ".json", ".txt", ".toml", ".cue"}, extension)
-	if file.Kind != EntryFile || !prose && !data && !namedControls {
+	readable := prose || data || namedControls
+	if file.Kind != EntryFile || !readable && !slices.Contains([]string{".pem", ".key", ".env", ".sh", ".py", ".js"}, extension) {
 		return "", ""
 	}
 	text, _ := r.decoded(file) // what can't be read as text restricts nothing
+	if r.leaks(file, text); !readable {
+		return "", ""
+	}
 	front, _, unclosed := splitFrontMatter(file.path, text)
 	if unclosed != nil {
 		front = text

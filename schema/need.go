@@ -167,8 +167,11 @@ func (n *needs) step(step *Step) {
 		n.model(step.Decide.Model, step.At)
 	case StepOperation:
 		name := step.Operation.Name
-		if capability := op.Capability(name.Name); !n.Catalog.Capabilities[capability].Ability && len(n.Providers(n.employee.Slug, name.Name, n.stage)) == 0 {
+		providers := n.Providers(n.employee.Slug, name.Name, n.stage)
+		if capability := op.Capability(name.Name); !n.Catalog.Capabilities[capability].Ability && len(providers) == 0 {
 			n.connect(name.At, "something that provides "+name.Name)
+		} else if len(providers) == 1 && n.unpinned(providers[0], name.Name) {
+			n.add(name.At, "pin the tool for %s, with `charter pin %s`", name.Name, providers[0].Name())
 		}
 	case StepCommand:
 		if step.Command.Skill.Name != "" {

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -12,20 +11,24 @@ import (
 
 // Plugin is plugins/<slug>/plugin.json.
 type Plugin struct {
-	Slug, Code string
-	BinaryName string
-	Platforms  map[string]Platform
-	EnvVar     string      // the name by which commands know its program
-	Auth       *PluginAuth // nil if it needs no connection
-	Network    bool
-	Timeout    time.Duration
-	Bindings   map[string]Binding // by operation
-	Events     map[string]PluginEvent
-	Tools      map[string]PluginTool
-	Files      map[string]Hash // what stands beside plugin.json, such as its program
-	Folder     Hash
-	Digest     Digest
-	At         Pos
+	Slug, Code   string
+	BinaryName   string
+	Platforms    map[string]Platform
+	EnvVar       string      // the name by which commands know its program
+	Auth         *PluginAuth // nil if it needs no connection
+	Network      bool
+	Timeout      time.Duration
+	Bindings     map[string]Binding // by operation
+	Events       map[string]PluginEvent
+	Tools        map[string]PluginTool
+	Variables    []Variable // its settings and secrets
+	Dependencies []Dependency
+	Files        map[string]Hash // what stands beside plugin.json, such as its program
+	Folder       Hash
+	Digest       Digest
+	At           Pos
+
+	envAllow, envDeny []string
 }
 
 // Platform is a plugin's program for one system, such as linux-amd64.
@@ -49,12 +52,6 @@ type Binding struct {
 type PluginEvent struct {
 	Command     string
 	Multiplexed bool
-}
-
-// PluginTool is a tool that a plugin declares beside its bindings.
-type PluginTool struct {
-	Description, Command string
-	InputSchema          json.RawMessage
 }
 
 // RawOperation is the operation of calling the plugin with any arguments.
@@ -97,16 +94,17 @@ func (r *reader) plugin(folder entry) *Plugin {
 	p.Network = n.get("permissions").get("network").flag(false)
 	p.Timeout = n.get("permissions").get("maxTimeoutSeconds").seconds(2 * time.Minute)
 	if auth := n.get("auth"); auth != nil {
-		p.Auth = &PluginAuth{auth.get("type").text(), mapOf(auth.get("env"), (*node).text), mapOf(auth.get("commands"), (*node).text), auth.get("profileDirEnv").text()}
+		p.Auth = &PluginAuth{auth.get("type").text(), mapOf(auth.get("env"), (*node).text), mapOf(auth.get("commands"), r.words), auth.get("profileDirEnv").text()}
 	}
 	p.Bindings = r.bindings(slices.Concat(r.atMost(maxEntries, n.get("interfaceBindings")), r.atMost(maxEntries, n.get("interface_bindings"))))
-	p.Events, p.Tools = map[string]PluginEvent{}, map[string]PluginTool{}
+	p.Events = map[string]PluginEvent{}
 	for _, event := range r.named(n.get("events")) {
 		p.Events[event.get("name").text()] = PluginEvent{r.words(event.get("command")), event.get("multiplexed").flag(false)}
 	}
-	for _, tool := range r.named(n.get("capabilities").get("tools")) {
-		p.Tools[tool.get("name").text()] = PluginTool{tool.get("description").text(), r.words(tool.get("command")), tool.get("inputSchema").json()}
-	}
+	p.Tools = r.pluginTools(p, n.get("capabilities").get("tools"), n.get("permissions").get("maxTimeoutSeconds"))
+	p.Variables = r.variables(n)
+	p.envAllow, p.envDeny = n.get("permissions").get("envAllow").texts(), n.get("permissions").get("envDeny").texts()
+	p.Dependencies = r.dependencies(n.get("dependencies"))
 	return p
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -159,7 +160,7 @@ func (r *reader) text(file entry) (string, bool) {
 		r.Errorf(file.at(), "the file can't be read: %v", err)
 	} else if invalid := invalidText(file.path, data); invalid != nil {
 		r.Errorf(invalid.at, "%s", invalid.message)
-	} else {
+	} else if !r.leaks(file, data) {
 		return data, true
 	}
 	return "", false
@@ -202,11 +203,17 @@ func (r *reader) short(name Ref) bool {
 	return len(name.Name) <= maxNameLength
 }
 
-var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.@-]{0,99}$`)
+var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.@-]*$`)
+
+// fitsName counts apart from the pattern: a bounded repeat of Unicode classes
+// takes milliseconds to compile, which every command would pay.
+func fitsName(pattern *regexp.Regexp, name string) bool {
+	return utf8.RuneCountInString(name) <= 100 && pattern.MatchString(name)
+}
 
 // checkName holds names to what can stand in a path, a URL and a plan's line.
 func (r *reader) checkName(name Ref, what string) {
-	if !plainName.MatchString(name.Name) {
+	if !fitsName(plainName, name.Name) {
 		r.Errorf(name.At, "%s must be up to 100 letters, digits, - and _, not %.100q", what, name.Name)
 	}
 }

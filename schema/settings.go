@@ -23,6 +23,8 @@ type Settings struct {
 	Models         map[string]Model
 	Defaults       Defaults
 	Forge          *Forge
+	SMTP           *SMTP
+	Asks           Asks
 	At             Pos
 }
 
@@ -41,11 +43,11 @@ func (r Role) String() string { return roleNames[r] }
 
 // Person is someone who may log in.
 type Person struct {
-	Name  string
-	Role  Role
-	Keys  []ssh.PublicKey
-	Email string
-	At    Pos
+	Name string
+	Role Role
+	Keys []ssh.PublicKey
+	Contact
+	At Pos
 }
 
 // HasKey reports whether key is one of the person's.
@@ -138,6 +140,8 @@ func (r *reader) settings(file entry) Settings {
 		SignoffsNeeded: int(n.get("signoffs_needed").integer(1)),
 		ControllerKey:  r.publicKey(n.get("controller_key")),
 		Forge:          r.forge(n.get("forge")),
+		SMTP:           r.smtp(n.get("smtp")),
+		Asks:           r.asks(n.get("asks")),
 		At:             at,
 		Models: mapOf(n.get("models"), func(m *node) Model {
 			return Model{m.get("provider").text(), m.get("model").text(), m.get("url").text(), SecretRef(m.get("key").text()), m.keyAt}
@@ -177,7 +181,7 @@ func (s *Settings) Governable() error {
 // person notes in holders whose each key is.
 func (r *reader) person(n *node, holders map[string]string) *Person {
 	r.checkName(n.keyRef(), "a person's name")
-	person := &Person{Name: n.key, Role: Role(slices.Index(roleNames, n.get("role").text())), Email: n.get("email").text(), At: n.keyAt}
+	person := &Person{Name: n.key, Role: Role(slices.Index(roleNames, n.get("role").text())), Contact: r.contact(n), At: n.keyAt}
 	for _, line := range n.get("keys").all() {
 		key := r.publicKey(line)
 		if key == nil {

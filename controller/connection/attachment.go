@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,21 +13,23 @@ import (
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/workspace"
-	"github.com/charter-controller/charter/schema"
 )
 
 const attachmentsField = "attachments"
 
+// attachingFlag is a field that a lenient plugin would take for its attachments, and so send the live files.
+var attachingFlag = regexp.MustCompile(`(?i)^attach(ments?)?$`)
+
 // attachments are the files that a call names, as they were when it was first bound.
 type attachments struct{ workspace.Snapshot }
 
-func (c *Connections) attach(e *schema.Employee, args json.RawMessage, key string) (attachments, error) {
+func (c *Connections) attach(r request) (attachments, error) {
+	e := r.in.Company.Employee(r.employee)
 	var lists []gjson.Result
-	for name, value := range gjson.ParseBytes(args).ForEach {
-		// Any other spelling would reach a lenient plugin with the paths of the live files.
+	for name, value := range gjson.ParseBytes(r.args).ForEach {
 		if name.Str == attachmentsField {
 			lists = append(lists, value)
-		} else if strings.EqualFold(name.Str, attachmentsField) || strings.EqualFold(name.Str, "attachment") || strings.EqualFold(name.Str, "attach") {
+		} else if attachingFlag.MatchString(name.Str) && !r.takes(name.Str) {
 			return attachments{}, errors.New("files go in a list named `attachments`")
 		}
 	}
@@ -45,7 +48,7 @@ func (c *Connections) attach(e *schema.Employee, args json.RawMessage, key strin
 	if len(paths) == 0 {
 		return attachments{}, nil
 	}
-	snapshot, err := c.Layout.Snapshot(key, e, paths, func(content []byte) error {
+	snapshot, err := c.Layout.Snapshot(r.key, e, paths, func(content []byte) error {
 		if c.Secrets.In(content) {
 			return errors.New("it holds a secret's value")
 		}

@@ -1,93 +1,86 @@
-// Package connection turns an operation into a call on the plugin and account
-// that the repository assigns. Plugins run in the sandbox, and a secret goes
-// nowhere but into its own connection's environment.
-//
-// It decides nothing: what it returns is made by the gate, or not at all.
 package connection
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"github.com/charter-controller/charter/controller/sandbox"
-	"github.com/charter-controller/charter/controller/secret"
 	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/controller/workspace"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/schema"
+	"github.com/charter-controller/charter/schema/op"
 )
 
-// Connections reaches plugins for one stage.
-type Connections struct {
-	Stage   string
-	Sandbox *sandbox.Sandbox
-	Secrets *secret.Store
-	Layout  workspace.Layout
-
-	programs programs
+// invocation is one run of a plugin's program.
+type invocation struct {
+	words   []string
+	stdin   []byte
+	timeout time.Duration
 }
 
-// Call binds an operation to the connection that performs it for an employee.
-// The key is the same on every try of one step, and is passed on where the
-// binding takes a clientKey.
-func (c *Connections) Call(in *revision.Revision, employee, operation string, args json.RawMessage, key string) tool.Call {
-	call := tool.Call{Operation: operation, Args: args}
-	provider, err := choose(in.Company.Providers(employee, operation, c.Stage), args)
+func (c *Connections) bindPlugin(r request, call *tool.Call) error {
+	files, err := c.attach(r)
 	if err != nil {
-		call.Unusable = fmt.Errorf("%s for %s: %w", operation, employee, err)
-		return call
-	}
-	call.Via = provider.Name()
-	var binding schema.Binding
-	if provider.Plugin != nil {
-		binding = provider.Plugin.Bindings[operation]
-	}
-	if binding.Template == nil {
-		call.Unusable = fmt.Errorf("%s is not an operation that a plugin binds, and this version of Charter calls no others", operation)
-		return call
-	}
-	if call.Repeatable = binding.Template.Takes("clientKey"); call.Repeatable && gjson.GetBytes(args, "clientKey").String() == "" {
-		args, _ = sjson.SetBytes(args, "clientKey", key) // what isn't an object is refused by Fill
-	}
-	files, err := c.attach(in.Company.Employee(employee), args, key)
-	if err != nil {
-		call.Unusable = fmt.Errorf("%s: %w", operation, err)
-		return call
+		return err
 	}
 	call.Args = files.shown(call.Args)
-	words, err := binding.Template.Fill(files.given(args))
-	if err != nil {
-		call.Unusable = fmt.Errorf("%s: %w", operation, err)
+
+	run := invocation{timeout: r.Plugin.Timeout}
+	if binding, bound := r.Plugin.Bindings[r.operation]; bound {
+		args := files.given(r.args)
+		if call.Repeatable = binding.Template.Takes("clientKey"); call.Repeatable && gjson.GetBytes(args, "clientKey").String() == "" {
+			args, _ = sjson.SetBytes(args, "clientKey", r.key) // what isn't an object is refused by Fill
+		}
+		run.words, err = binding.Template.Fill(args)
+	} else if declared, ok := r.Plugin.Tool(r.operation); ok {
+		run.words, _ = op.SplitWords(declared.Command) // it was split when it was loaded
+		run.stdin, run.timeout, err = files.given(r.ownArgs()), declared.Timeout, declared.InputSchema.Check(r.ownArgs())
+	} else {
+		run.words, err = rawWords(r.ownArgs())
 	}
+
 	call.Run = func(ctx context.Context) ([]byte, error) {
-		spec, err := c.spec(in, employee, provider, words)
+		spec, err := c.workingSpec(r.in, r.employee, r.Provider, run.words)
 		if err != nil {
 			return nil, err
 		}
 		if files.Folder != "" {
 			spec.Readable = append(spec.Readable, files.Folder)
 		}
-		spec.Timeout, spec.MaxOutput = provider.Plugin.Timeout, tool.MaxOutput
+		spec.Stdin, spec.Timeout, spec.MaxOutput = bytes.NewReader(run.stdin), run.timeout, tool.MaxOutput
 		output, err := c.Sandbox.Run(ctx, spec)
 		if err != nil {
-			return nil, tool.ProcessError(fmt.Errorf("the plugin %s: %w", provider.Plugin.Slug, err))
+			return nil, tool.ProcessError(fmt.Errorf("the plugin %s: %w", r.Plugin.Slug, err))
 		}
 		return output, nil
 	}
-	return call
+	return err
+}
+
+// rawWords is strict, so that what a person reads is all that runs.
+func rawWords(args json.RawMessage) (words []string, err error) {
+	object := gjson.ParseBytes(args)
+	list := object.Get("args")
+	if !list.IsArray() || object.Get("@keys.#").Int() != 1 || slices.ContainsFunc(list.Array(), func(word gjson.Result) bool { return word.Type != gjson.String }) {
+		return nil, errors.New(`its arguments must be {"args": ["word", ...]} and nothing else`)
+	}
+	return words, json.Unmarshal([]byte(list.Raw), &words)
 }
 
 // Stream runs a watch command on a provider until it ends or ctx does. The
 // position is the id of the last line that was stored, for the plugin to go on from.
 func (c *Connections) Stream(ctx context.Context, in *revision.Revision, employee string, provider schema.Provider, words []string, position string, lines io.Writer) error {
-	spec, err := c.spec(in, employee, provider, words)
+	spec, err := c.workingSpec(in, employee, provider, words)
 	if err != nil {
 		return err
 	}
@@ -97,89 +90,104 @@ func (c *Connections) Stream(ctx context.Context, in *revision.Revision, employe
 	return c.Sandbox.Stream(ctx, spec, lines)
 }
 
-// choose never guesses between two accounts: mail from the wrong one can't be taken back.
-func choose(providers []schema.Provider, args json.RawMessage) (schema.Provider, error) {
-	account, plugin := gjson.GetBytes(args, "account").String(), gjson.GetBytes(args, "provider").String()
-	var names []string
-	for _, p := range providers {
-		names = append(names, p.Name())
-	}
-	if len(providers) == 0 {
-		return schema.Provider{}, fmt.Errorf("nothing that provides it is connected; add a file to connections/")
-	}
-	fitting := slices.DeleteFunc(providers, func(p schema.Provider) bool {
-		return plugin != "" && (p.Plugin == nil || p.Plugin.Slug != plugin) ||
-			account != "" && p.Connection != nil && account != p.Name() && !strings.EqualFold(account, p.Connection.Account)
-	})
-	if len(fitting) == 1 || len(fitting) > 1 && fitting[0].Connection == nil {
-		return fitting[0], nil
-	}
-	return schema.Provider{}, fmt.Errorf("its `account` must name one of its connections: %s", strings.Join(names, ", "))
-}
-
-func (c *Connections) spec(in *revision.Revision, employee string, provider schema.Provider, words []string) (sandbox.Spec, error) {
-	program, readable, err := c.Program(in, provider.Plugin)
+// Login runs a plugin's own login for one account, with a person at the other end of its streams.
+func (c *Connections) Login(ctx context.Context, in *revision.Revision, provider schema.Provider, stdin io.Reader, stdout, stderr io.Writer) error {
+	spec, err := c.authSpec(in, provider, "login")
 	if err != nil {
-		return sandbox.Spec{}, err
-	}
-	home := c.Layout.Workspace(employee)
-	spec := sandbox.Spec{
-		Args: append([]string{program}, words...), Dir: home, Network: provider.Plugin.Network,
-		Writable: []string{home}, Readable: []string{readable}, Hidden: []string{c.Layout.State},
-	}
-	if connection := provider.Connection; connection != nil {
-		// A plugin with credentials doesn't stand in a folder that commands can write: it might read its settings there.
-		account := c.Layout.Account(connection.Name)
-		spec.Dir, spec.Writable = account, append(spec.Writable, account)
-		if spec.Env, err = c.environment(in, provider); err != nil {
-			return sandbox.Spec{}, err
-		}
-	}
-	spec.Env = append(spec.Env, "CHARTER_WORKSPACE="+home)
-	return spec, workspace.Make(spec.Writable...)
-}
-
-func (c *Connections) environment(in *revision.Revision, provider schema.Provider) ([]string, error) {
-	account := c.Layout.Account(provider.Connection.Name)
-	values := map[string]string{"HOME": account}
-	auth := provider.Plugin.Auth
-	if auth != nil {
-		for name, value := range auth.Env {
-			if value != "" {
-				values[name] = value
-			}
-		}
-	}
-	for name, value := range provider.Connection.Env {
-		values[name] = value
-	}
-	for name, reference := range provider.Connection.Secrets {
-		var err error
-		if values[name], err = c.Secrets.Get(in, reference); err != nil {
-			return nil, fmt.Errorf("connection %s: %w", provider.Name(), err)
-		}
-	}
-	if auth != nil && auth.ProfileDirEnv != "" {
-		values[auth.ProfileDirEnv] = account
-	}
-	var env []string
-	for name, value := range values {
-		env = append(env, name+"="+value)
-	}
-	return env, nil
-}
-
-// Check says what this machine lacks to use a provider.
-func (c *Connections) Check(in *revision.Revision, provider schema.Provider) error {
-	if provider.Plugin == nil {
-		return fmt.Errorf("connection %s is to a server, and this version of Charter calls only plugins", provider.Name())
-	}
-	if err := c.Sandbox.Check(); err != nil {
 		return err
 	}
-	_, _, err := c.Program(in, provider.Plugin)
-	if err == nil && provider.Connection != nil {
-		_, err = c.environment(in, provider)
+	spec.Stdin, spec.Stderr = stdin, stderr
+	return c.Sandbox.Stream(ctx, spec, stdout)
+}
+
+// statusTimeout bounds a plugin's health check.
+const statusTimeout = 30 * time.Second
+
+// checkAccount runs a plugin's status command, if it has one.
+func (c *Connections) checkAccount(ctx context.Context, in *revision.Revision, provider schema.Provider) error {
+	if auth := provider.Plugin.Auth; auth == nil || auth.Commands["status"] == "" {
+		return nil
 	}
+	spec, err := c.authSpec(in, provider, "status")
+	if err != nil {
+		return err
+	}
+	spec.Timeout, spec.MaxOutput = min(statusTimeout, provider.Plugin.Timeout), 1<<20
+	if _, err := c.Sandbox.Run(ctx, spec); err != nil {
+		return fmt.Errorf("its status command failed: %w", err)
+	}
+	return nil
+}
+
+func (c *Connections) authSpec(in *revision.Revision, provider schema.Provider, command string) (sandbox.Spec, error) {
+	words, _ := op.SplitWords(provider.Plugin.Auth.Commands[command]) // it was split when it was loaded
+	return c.accountSpec(in, provider, words)
+}
+
+// workingSpec is a plugin at work for an employee, whose files it sees.
+func (c *Connections) workingSpec(in *revision.Revision, employee string, provider schema.Provider, words []string) (sandbox.Spec, error) {
+	spec, err := c.accountSpec(in, provider, words)
+	if err != nil {
+		return spec, err
+	}
+	home := c.Layout.Workspace(employee)
+	spec.Writable, spec.Env = append(spec.Writable, home), append(spec.Env, "CHARTER_WORKSPACE="+home)
+	// A plugin with credentials doesn't stand in a folder that commands can write: it might read its settings there.
+	if provider.Connection == nil {
+		spec.Dir = home
+	}
+	if e := in.Company.Employee(employee); e != nil {
+		spec.Readable = append(spec.Readable, c.Layout.WatchedBy(e)...)
+	}
+	return spec, workspace.Make(home)
+}
+
+// accountSpec is a plugin with one account's folder, settings and secrets.
+func (c *Connections) accountSpec(in *revision.Revision, provider schema.Provider, words []string) (sandbox.Spec, error) {
+	spec, err := c.pluginSpec(in, provider.Plugin)
+	if err != nil {
+		return spec, err
+	}
+	spec.Args = append(spec.Args, words...)
+	if err = c.giveAccount(&spec, in, provider); err == nil && provider.Connection != nil {
+		if auth := provider.Plugin.Auth; auth != nil && auth.ProfileDirEnv != "" {
+			spec.Env = append(spec.Env, auth.ProfileDirEnv+"="+spec.Dir)
+		}
+	}
+	return spec, err
+}
+
+func (c *Connections) giveAccount(spec *sandbox.Spec, in *revision.Revision, provider schema.Provider) error {
+	values, err := c.settings(in, provider)
+	if err != nil {
+		return err
+	}
+	if provider.Connection != nil {
+		spec.Dir = c.Layout.Account(provider.Connection.Name)
+		spec.Writable, spec.Env = append(spec.Writable, spec.Dir), append(spec.Env, "HOME="+spec.Dir)
+		err = workspace.Make(spec.Dir)
+	}
+	spec.Env = append(spec.Env, values.pairs()...)
 	return err
+}
+
+// pluginSpec is a plugin's program and those that it depends on. A dependency brings no account and no network.
+func (c *Connections) pluginSpec(in *revision.Revision, plugin *schema.Plugin) (sandbox.Spec, error) {
+	spec := sandbox.Spec{Network: plugin.Network, Hidden: []string{c.Layout.State}}
+	dependencies, err := in.Company.DependenciesOf(plugin)
+	if err != nil {
+		return spec, err
+	}
+	for _, p := range append([]*schema.Plugin{plugin}, dependencies...) {
+		program, readable, err := c.Program(in, p)
+		if err != nil {
+			return spec, err
+		}
+		if spec.Readable = append(spec.Readable, readable); p == plugin {
+			spec.Args = []string{program}
+		} else {
+			spec.Env = append(spec.Env, p.EnvVar+"="+program)
+		}
+	}
+	return spec, nil
 }

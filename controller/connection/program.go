@@ -3,6 +3,7 @@ package connection
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -38,6 +39,11 @@ func (c *Connections) Program(in *revision.Revision, plugin *schema.Plugin) (pro
 }
 
 func installed(name string) (string, error) {
+	if filepath.IsAbs(name) {
+		return exec.LookPath(name)
+	} else if strings.Contains(name, "/") {
+		return "", errors.New("a relative path has nothing to start from")
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return "", err

@@ -31,7 +31,7 @@ var (
 // ExitError reports a program that ran and failed.
 type ExitError struct {
 	Code   int    // 128 plus the signal's number, if a signal ended it
-	Stderr string // the last 4 KiB
+	Stderr string // the whole lines, or failing that words, of the last 4 KiB
 }
 
 func (e *ExitError) Error() string {
@@ -59,6 +59,7 @@ type Spec struct {
 	Network bool
 
 	Stdin     io.Reader
+	Stderr    io.Writer // if set, it is given stderr as it comes, and an error holds none
 	Timeout   time.Duration
 	MaxOutput int64 // in bytes of stdout
 }
@@ -129,7 +130,7 @@ func (s *Sandbox) Stream(ctx context.Context, spec Spec, stdout io.Writer) error
 	if spec.MaxOutput > 0 {
 		stdout = &cappedWriter{to: stdout, limit: spec.MaxOutput}
 	}
-	return supervise(ctx, s.backend, j, spec.Stdin, stdout)
+	return supervise(ctx, s.backend, j, spec.Stdin, stdout, spec.Stderr)
 }
 
 func notStarted(cause error) error { return fmt.Errorf("%w: %w", ErrNotStarted, cause) }

@@ -122,7 +122,7 @@ func testFailures(t *testing.T, f fixture) {
 		if !errors.As(err, &exit) || exit.Code != code || errors.Is(err, ErrNotStarted) {
 			t.Fatalf("%s: got %.60v, want exit status %d", script, err, code)
 		}
-		if string(out) != "so far\n" || len(exit.Stderr) != stderrTail || !strings.HasSuffix(exit.Stderr, "\n100000\n") {
+		if string(out) != "so far\n" || len(exit.Stderr) > stderrTail || !strings.HasPrefix(exit.Stderr, "99319\n") || !strings.HasSuffix(exit.Stderr, "\n100000\n") {
 			t.Errorf("%s: stdout %q and %d bytes of stderr", script, out, len(exit.Stderr))
 		}
 	}

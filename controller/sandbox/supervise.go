@@ -25,7 +25,7 @@ type process struct {
 }
 
 // supervise starts a job, carries its streams, and sees that nothing of it is left.
-func supervise(ctx context.Context, b backend, j *job, stdin io.Reader, stdout io.Writer) error {
+func supervise(ctx context.Context, b backend, j *job, stdin io.Reader, stdout, ownStderr io.Writer) error {
 	// Linux takes the thread that started a process for its parent, and bubblewrap dies with its parent.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -69,7 +69,7 @@ func supervise(ctx context.Context, b backend, j *job, stdin io.Reader, stdout i
 			abort(copyErr)
 		}
 	})
-	copying.Go(func() { _, _ = io.Copy(&stderr, fromStderr) })
+	copying.Go(func() { _, _ = io.Copy(cmp.Or[io.Writer](ownStderr, &stderr), fromStderr) })
 	err = p.cmd.Wait()
 	kill()
 	copying.Wait()
@@ -124,14 +124,27 @@ func (w *cappedWriter) Write(p []byte) (int, error) {
 }
 
 // A tailWriter keeps the last stderrTail bytes.
-type tailWriter struct{ tail []byte }
+type tailWriter struct {
+	tail []byte
+	cut  bool
+}
 
 func (w *tailWriter) Write(p []byte) (int, error) {
 	w.tail = append(w.tail, p...)
 	if extra := len(w.tail) - stderrTail; extra > 0 {
-		w.tail = append(w.tail[:0], w.tail[extra:]...)
+		w.tail, w.cut = append(w.tail[:0], w.tail[extra:]...), true
 	}
 	return len(p), nil
 }
 
-func (w *tailWriter) String() string { return strings.ToValidUTF8(string(w.tail), "\uFFFD") }
+// String drops what was cut in two: the second half of a secret would escape being masked.
+func (w *tailWriter) String() string {
+	text := strings.ToValidUTF8(string(w.tail), "\uFFFD")
+	if !w.cut {
+		return text
+	} else if _, lines, _ := strings.Cut(text, "\n"); strings.TrimSpace(lines) != "" {
+		return lines
+	}
+	_, words, _ := strings.Cut(text, " ")
+	return words
+}

@@ -6,12 +6,10 @@ package secret
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,17 +17,17 @@ import (
 	"sync"
 
 	"filippo.io/age"
+	"filippo.io/age/agessh"
+	"filippo.io/age/armor"
+	"golang.org/x/crypto/ssh"
 
+	"github.com/charter-controller/charter/controller/workspace"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/schema"
 )
 
-const (
-	maxSize = 64 << 10
-	// A shorter value would be found in ordinary text, and masking it would give it away.
-	minMasked = 6
-	mask      = "[secret]"
-)
+// MaxSize is the most bytes that a secret may have.
+const MaxSize = 64 << 10
 
 // Store reads secrets afresh at each use, so a rotated one takes effect at once.
 type Store struct {
@@ -37,13 +35,46 @@ type Store struct {
 	stateDir string
 
 	mu        sync.RWMutex
+	known     map[string]bool
 	spellings [][]byte // longest first
 }
 
 // NewStore returns a store that decrypts age: secrets with identity, and reads
 // no file from the controller's own state.
 func NewStore(identity age.Identity, stateDir string) *Store {
-	return &Store{identity: identity, stateDir: stateDir}
+	return &Store{identity: identity, stateDir: stateDir, known: map[string]bool{}}
+}
+
+// ErrNoKey is for an age: secret that is there, away from the controller that can read it.
+var ErrNoKey = errors.New("only the controller's key decrypts it")
+
+// Open returns a store for a command beside a controller. If the state has no key, age: secrets give ErrNoKey.
+func Open(layout workspace.Layout) (*Store, error) {
+	s := NewStore(nil, layout.State)
+	key, err := os.ReadFile(layout.Key())
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	} else if err == nil {
+		s.identity, err = agessh.ParseIdentity(key)
+	}
+	return s, err
+}
+
+// Seal encrypts a value to a controller's key, as text, so that git's handling of line ends can't harm it.
+func Seal(value []byte, controller ssh.PublicKey) ([]byte, error) {
+	recipient, err := agessh.ParseRecipient(string(ssh.MarshalAuthorizedKey(controller)))
+	if err != nil {
+		return nil, fmt.Errorf("the controller's key can't be encrypted to: %w", err)
+	}
+	var sealed bytes.Buffer
+	text := armor.NewWriter(&sealed)
+	plain, err := age.Encrypt(text, recipient)
+	if err != nil {
+		return nil, err
+	}
+	_, err = plain.Write(value)
+	err = errors.Join(err, plain.Close(), text.Close())
+	return sealed.Bytes(), err
 }
 
 // Get returns a secret, without the line end that files have. The error never holds it.
@@ -61,8 +92,8 @@ func (s *Store) Get(from *revision.Revision, reference schema.SecretRef) (string
 	value := strings.TrimRight(string(content), "\r\n")
 	if err == nil && value == "" {
 		err = errors.New("it is not set")
-	} else if len(content) > maxSize {
-		err = fmt.Errorf("it is larger than %d KiB", maxSize>>10)
+	} else if len(content) > MaxSize {
+		err = fmt.Errorf("it is larger than %d KiB", MaxSize>>10)
 	}
 	if err != nil {
 		return "", fmt.Errorf("the secret %s can't be read: %w", reference, err)
@@ -79,15 +110,15 @@ func (s *Store) readFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(path, s.stateDir+"/") {
-		return nil, cmp.Or(err, errors.New("it must be a plain file outside the controller's state"))
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || workspace.Within(path, s.stateDir) || workspace.Within(path, "/proc") {
+		return nil, cmp.Or(err, errors.New("it must be a plain file outside the controller's state and /proc"))
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxSize+1))
+	return io.ReadAll(io.LimitReader(file, MaxSize+1))
 }
 
 func (s *Store) decrypt(from *revision.Revision, name string) ([]byte, error) {
@@ -99,11 +130,18 @@ func (s *Store) decrypt(from *revision.Revision, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain, err := age.Decrypt(bytes.NewReader(sealed), s.identity)
+	if s.identity == nil {
+		return nil, ErrNoKey
+	}
+	var encrypted io.Reader = bytes.NewReader(sealed)
+	if bytes.HasPrefix(bytes.TrimSpace(sealed), []byte(armor.Header)) {
+		encrypted = armor.NewReader(encrypted)
+	}
+	plain, err := age.Decrypt(encrypted, s.identity)
 	if err != nil {
 		return nil, fmt.Errorf("secrets/%s.age isn't encrypted to this controller's key: %w", name, err)
 	}
-	return io.ReadAll(io.LimitReader(plain, maxSize+1))
+	return io.ReadAll(io.LimitReader(plain, MaxSize+1))
 }
 
 // Learn reads every secret that a revision names, so that each is guarded
@@ -114,6 +152,12 @@ func (s *Store) Learn(from *revision.Revision) {
 		for _, reference := range connection.Secrets {
 			references = append(references, reference)
 		}
+	}
+	for _, person := range from.Company.People {
+		references = append(references, person.Slack, person.WebhookSecret)
+	}
+	if smtp := from.Company.SMTP; smtp != nil {
+		references = append(references, smtp.Password)
 	}
 	for _, model := range from.Company.Models {
 		references = append(references, model.Key)
@@ -135,41 +179,3 @@ func (s *Store) Learn(from *revision.Revision) {
 		}
 	}
 }
-
-// Remember guards a value, as it is and as programs commonly encode it.
-func (s *Store) Remember(value string) {
-	if len(value) < minMasked {
-		return
-	}
-	quoted, _ := json.Marshal(value) // a string always encodes
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, spelling := range []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value), base64.RawStdEncoding.EncodeToString([]byte(value))} {
-		if !slices.ContainsFunc(s.spellings, func(known []byte) bool { return string(known) == spelling }) {
-			s.spellings = append(s.spellings, []byte(spelling))
-			slices.SortFunc(s.spellings, func(a, b []byte) int { return len(b) - len(a) })
-		}
-	}
-}
-
-// In reports whether text holds a secret's value.
-func (s *Store) In(text []byte) bool {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return slices.ContainsFunc(s.spellings, func(spelling []byte) bool { return bytes.Contains(text, spelling) })
-}
-
-// Mask replaces each secret's value in text. Text with none is returned as it is.
-func (s *Store) Mask(text []byte) []byte {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for _, spelling := range s.spellings {
-		if bytes.Contains(text, spelling) {
-			text = bytes.ReplaceAll(text, spelling, []byte(mask))
-		}
-	}
-	return text
-}
-
-// MaskText is Mask for a string.
-func (s *Store) MaskText(text string) string { return string(s.Mask([]byte(text))) }

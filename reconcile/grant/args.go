@@ -23,6 +23,7 @@ type Args struct {
 
 	hasAmount, measured bool
 	recipients, hosts   []string
+	otherFields         []string // that aren't known to be free of recipients
 }
 
 func (a *Args) fits(most int64) bool { return a.measured && a.Cents <= most }
@@ -46,6 +47,9 @@ func ReadArgs(arguments json.RawMessage) (Args, error) {
 	}
 	if r.unclearCounterparty {
 		r.Counterparty = ""
+	}
+	if r.recipients != nil {
+		r.findOtherFields(object)
 	}
 	if r.unclearRecipients {
 		r.recipients = nil
@@ -78,7 +82,7 @@ func (r *argsReader) read(value gjson.Result, depth int) {
 	}
 	seen := map[string]bool{}
 	for key, child := range value.ForEach {
-		name := keySpelling.Replace(strings.ToLower(strings.ToUpper(key.Str))) // upper first: some readers take ſ for s
+		name := foldKey(key.Str)
 		switch name {
 		case "amountcents", "amount":
 			r.amounts++
@@ -100,6 +104,9 @@ func (r *argsReader) read(value gjson.Result, depth int) {
 		r.read(child, depth+1)
 	}
 }
+
+// foldKey goes to upper case first, since some readers take ſ for s.
+func foldKey(key string) string { return keySpelling.Replace(strings.ToLower(strings.ToUpper(key))) }
 
 // scalar gives a string or a number as it was written, and nothing for the rest.
 func scalar(value gjson.Result) string {

@@ -50,6 +50,9 @@ func (t *Table) Decide(call Call) Decision {
 		control := r.control(o.Name)
 		if control != nil && control.Limits != nil {
 			d.limit = firstPassed(control.Limits, &call)
+			if d.limit == limitNone && control.Limits.Recipients != nil && !o.declares(call.Args.otherFields) {
+				d.limit = limitUndeclared
+			}
 		}
 		t.walk(&d, r, o, control, cmp.Or(call.Mode, r.Mode))
 		if d.Verdict == Allow {
@@ -91,6 +94,8 @@ func (rs *rules) firstRow(d *Decision, r *row, o *operation, control *schema.Con
 		d.settle(AskOwner, RuleCeiling, ceiling.at, "")
 	case setting == schema.SettingApproval:
 		d.settle(Ask, RuleApproval, control.At, "")
+	case o.approval != nil:
+		d.settle(Ask, RuleToolApproval, *o.approval, "")
 	case setting == schema.SettingAlways:
 		d.settle(Allow, RuleAlways, control.At, "")
 	case o.Mark == schema.MarkCritical:
@@ -102,8 +107,8 @@ func (rs *rules) firstRow(d *Decision, r *row, o *operation, control *schema.Con
 	}
 }
 
-// closeSideDoor holds a raw plugin call to the strictest verdict among the
-// operations that it could perform. Its arguments can't be measured, so it is
+// closeSideDoor holds a raw plugin call, or a declared tool, to the strictest verdict among
+// the operations that it could perform. Its arguments can't be measured, so it is
 // past every limit. The mode has had its say on the raw call itself.
 func (rs *rules) closeSideDoor(d *Decision, r *row, raw *operation) {
 	for _, o := range raw.bound {

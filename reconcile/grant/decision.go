@@ -3,6 +3,7 @@ package grant
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/charter-controller/charter/schema"
 	"github.com/charter-controller/charter/schema/op"
@@ -50,8 +51,9 @@ const (
 	RuleAlways
 	RuleCritical
 	RuleMode
-	RuleSideDoor // a raw plugin call, held to an operation that the plugin binds
+	RuleSideDoor // a raw plugin call or a declared tool, held to an operation that the plugin binds
 	RuleBound
+	RuleToolApproval
 )
 
 // Decision is a verdict and its grounds. Its sentence is made only when asked
@@ -114,7 +116,12 @@ func (d Decision) Reason() string {
 		return "its control is always"
 	case RuleCritical:
 		return "it is critical, and no control grants it"
+	case RuleToolApproval:
+		return "its plugin marks it as a tool that needs approval"
 	case RuleSideDoor:
+		if !strings.HasSuffix(d.Operation, ".exec") {
+			return fmt.Sprintf("the plugin's own tool could perform %s", d.subject)
+		}
 		return fmt.Sprintf("a raw call to the plugin could perform %s", d.subject)
 	case RuleBound:
 		return fmt.Sprintf("it would pass the bound %s, or can't be measured against it", d.subject)

@@ -18,6 +18,7 @@ const (
 	limitMaxCentsPerDay
 	limitMaxPerDay
 	limitRecipients
+	limitUndeclared
 	limitCounterparties
 	limitHosts
 	limitUnmeasured
@@ -31,6 +32,7 @@ func (l limit) reason() string {
 		limitMaxCentsPerDay: "the amount would pass its max_cents_per_day",
 		limitMaxPerDay:      "it has reached its max_per_day",
 		limitRecipients:     "a recipient is missing, unclear or not among its recipients",
+		limitUndeclared:     "its grant limits the recipients, and a field that its binding doesn't declare could add one",
 		limitCounterparties: "the counterparty is missing, given twice or not among its counterparties",
 		limitHosts:          "a host is missing, unclear or not among its hosts",
 		limitUnmeasured:     "it is past a limit",

@@ -35,7 +35,9 @@ type operation struct {
 	schema.Operation
 	capability          string
 	blockedBy, reserved *law
-	bound               []*operation // for a raw plugin call, all that the plugin binds
+	bound               []*operation // for a raw call or a declared tool, all else that it could perform
+	approval            *schema.Pos  // where a plugin says that this tool of its always asks
+	templates           []*op.Template
 }
 
 // entry is an operation or a pattern, and the line that lists it.
@@ -98,13 +100,31 @@ func compileRules(commons *schema.Commons) *rules {
 		plugin := commons.Plugins[slug]
 		raw := rs.operations[plugin.RawOperation()]
 		for _, name := range slices.Sorted(maps.Keys(plugin.Bindings)) {
-			raw.bound = append(raw.bound, rs.operations[name])
+			o := rs.operations[name]
+			raw.bound, o.templates = append(raw.bound, o), append(o.templates, plugin.Bindings[name].Template)
+		}
+		bindings := slices.Clip(raw.bound)
+		for _, name := range slices.Sorted(maps.Keys(plugin.Tools)) {
+			tool := plugin.Tools[name]
+			o := rs.operations[tool.Operation.Name]
+			if raw.bound, o.bound = append(raw.bound, o), bindings; tool.Approval {
+				o.approval = &tool.Operation.At
+			}
 		}
 		if plugin.Auth == nil {
-			rs.open = append(rs.open, entry{op.Pattern(raw.Name), plugin.At})
+			rs.open = append(rs.open, ownCalls(plugin, plugin.At)...)
 		}
 	}
 	return rs
+}
+
+// ownCalls are a plugin's raw call and its declared tools.
+func ownCalls(plugin *schema.Plugin, at schema.Pos) []entry {
+	calls := []entry{{op.Pattern(plugin.RawOperation()), at}}
+	for _, tool := range plugin.Tools {
+		calls = append(calls, entry{op.Pattern(tool.Operation.Name), at})
+	}
+	return calls
 }
 
 func (rs *rules) describe(name string) operation {
@@ -157,7 +177,7 @@ func (rs *rules) compileRow(e *schema.Employee) *row {
 	}
 	for _, connection := range rs.commons.ConnectionsFor(e.Slug) {
 		if plugin := rs.commons.Plugins[connection.Plugin.Name]; plugin != nil {
-			add(plugin.RawOperation(), connection.At)
+			r.job = append(r.job, ownCalls(plugin, connection.At)...)
 		} else if connection.Kind != schema.ConnectionPlugin {
 			add(connection.ToolPrefix()+"*", connection.At)
 		}

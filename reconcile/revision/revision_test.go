@@ -66,7 +66,7 @@ var edits = []struct {
 	{"workflows/w/workflow.json", []string{"", `{"description": "x", "emit": "a.done"}`}},
 	{"connections/c.yaml", []string{"", "plugin: p\nfor: [a]\nsecrets: {A: 'age:s'}", "mcp: {command: [x]}\nfor: everyone"}},
 	{"charter.lock", []string{"", "{}", schematest.Link + "{}"}},
-	{"secrets/s.age", []string{"", "x"}},
+	{"secrets/s.age", []string{"age-encryption.org/v1\n", "x"}},
 	{"docs/note.md", []string{"", "A note.", "A note.", "---\nlaw: L\n---\n"}},
 	{"tests/t.yaml", []string{"", `[{employee: "*", operation: mail.*, expect: [ask, deny]}]`, `[{employee: b, operation: file.content.write, expect: allow}]`}},
 	{"policy/p.cue", []string{"", "", "", `#Employee: mode: !="full_access"`, `#Employee: workflows: digest: trigger: "event"`}},
