@@ -132,7 +132,7 @@ func (a *app) listRuns(ctx context.Context, controller *client.Client, filter cl
 }
 
 func (a *app) showRun(ctx context.Context, controller *client.Client, id string, follow bool) error {
-	shown := map[string]string{}
+	shown := map[string]client.Step{}
 	for r := (client.Run{}); ; {
 		first := r.ID == ""
 		var err error
@@ -144,8 +144,11 @@ func (a *app) showRun(ctx context.Context, controller *client.Client, id string,
 				a.printOrigin(r)
 			}
 			for _, step := range r.Steps {
-				if stands := step.State + step.Error; shown[step.Key] != stands {
-					shown[step.Key] = stands
+				if before := shown[step.Key]; before.State != step.State || before.Error != step.Error {
+					shown[step.Key] = step
+					if before.Key != "" { // only what is new
+						step.Input, step.Decisions = "", step.Decisions[min(len(before.Decisions), len(step.Decisions)):]
+					}
 					a.printStep(step)
 				}
 			}

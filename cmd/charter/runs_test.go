@@ -63,7 +63,7 @@ func TestRunsShowsEachStepAndFollowsALiveRun(t *testing.T) {
 	if contains(t, string(rest), "slow: succeeded in ", "last: succeeded in ", id+" porter/held succeeded"); follow.Wait() != nil || strings.Contains(string(rest), "first") {
 		t.Fatalf("follow ended with %s:\n%s", follow.ProcessState, rest)
 	}
-	contains(t, dana.must("charter", "runs", id), "by manual trigger, for dana", `input     {"command":"echo one"}`, "allowed   workflow.command.run", "output    one")
+	contains(t, dana.must("charter", "runs", id), "by manual trigger, for dana", `input     {"command":"echo >> begun`, "allowed   workflow.command.run", "output    one")
 	contains(t, dana.exits(1, "charter", "cancel", id), "already ended")
 
 	stopped := ask[client.Run](dana, "run", "porter", "bytes", "--wait")

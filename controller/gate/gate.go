@@ -85,6 +85,10 @@ func (g *Gate) Pass(ctx context.Context, req Request) (run.Step, error) {
 	return p.Step, err
 }
 
+// ErrPaused means that a pause overtook a step on its way to the gate. Nothing
+// is recorded, so the step waits for the resume as one that came later would.
+var ErrPaused = errors.New(WaitingPaused)
+
 var errSuperseded = errors.New("a newer revision is live")
 
 // passage is one attempt to take one step through the gate.
@@ -120,6 +124,8 @@ func (p *passage) bind() {
 func (p *passage) admit(ctx context.Context, tx *store.Tx) error {
 	if stored, err := run.Get(ctx, tx, p.Run.ID); err != nil || stored.State.Ended() {
 		return cmp.Or(err, run.ErrCancelled)
+	} else if p.Pauses.Reason(p.Run.Employee) != "" {
+		return ErrPaused
 	}
 	if p.Step.State == "" {
 		p.Step.Input = run.DataOf(p.call.Args)

@@ -115,11 +115,12 @@ func (e *Engine) endTurn(tx *store.Tx, r *Run, outcome Outcome, fault error) err
 		r.ID, fault != nil).Scan(&r.State, &woken, &faults); err != nil {
 		return err
 	}
-	if faults >= maxFaults {
+	switch {
+	case faults >= maxFaults:
 		outcome = Outcome{State: Failed, Reason: fmt.Sprintf("the controller failed at it %d times in a row: %v", faults, fault)}
-	} else if fault != nil {
+	case fault != nil:
 		outcome = Outcome{State: Waiting, Reason: fmt.Sprintf("the controller failed at it, and will try again: %v", fault), WakeAt: time.Now().Add(time.Second << (faults - 1))}
-	} else if outcome.State == Waiting && woken {
+	case outcome.State == Waiting && woken:
 		outcome = Outcome{State: Queued, Then: outcome.Then}
 	}
 	if !r.State.Ended() {

@@ -165,6 +165,9 @@ func (s *Service) detail(ctx context.Context, id string) (client.Run, error) {
 	}
 	version := []string{shown.State, shown.Reason}
 	for _, step := range steps {
+		if !step.State.Finished() {
+			step.Output = run.Data{} // what it holds meanwhile is its driver's
+		}
 		input, _, errInput := step.Input.Preview(ctx, s.DB, maxPreview)
 		output, size, errOutput := step.Output.Preview(ctx, s.DB, maxPreview)
 		if err := cmp.Or(errInput, errOutput); err != nil {

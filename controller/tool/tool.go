@@ -2,6 +2,7 @@
 package tool
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,6 +28,16 @@ type Call struct {
 	// since a denial is the more important thing to hear.
 	Unusable error
 	Run      func(context.Context) ([]byte, error)
+}
+
+// Encode writes arguments or an output as JSON. It leaves <, > and & as they
+// are, for the people and the commands that read them.
+func Encode[T any](value T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes()), err
 }
 
 // Uncertain marks the error of a call that was cut off, and so may have had its effect.

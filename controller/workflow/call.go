@@ -121,7 +121,9 @@ func (t *turn) launch(ctx context.Context, c *call) {
 func (t *turn) receive(r returned) {
 	t.inFlight--
 	r.call.inFlight = false
-	if t.fault = cmp.Or(t.fault, r.fault); r.fault == nil {
+	if errors.Is(r.fault, gate.ErrPaused) {
+		r.call.unanswered = 0 // the gate never looked
+	} else if t.fault = cmp.Or(t.fault, r.fault); r.fault == nil {
 		r.record.Input, r.record.Output = r.record.Input.Light(), r.record.Output.Light()
 		r.call.record = r.record
 	}

@@ -10,7 +10,11 @@ import (
 
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/dispatch"
+	"github.com/charter-controller/charter/controller/gate"
+	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/controller/tool"
+	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -113,4 +117,22 @@ func TestAPauseStopsARunBetweenSteps(t *testing.T) {
 	equal(t, states(o.reaches(id, "waiting", "paused")), "a=succeeded")
 	o.check(o.Gate.Resume(t.Context(), "*", "dana"))
 	equal(t, o.reaches(id, "succeeded").Output, "b")
+}
+
+func TestAPauseThatOvertakesACallHoldsItsRunAndDoesNotFailIt(t *testing.T) {
+	t.Parallel()
+	o := open(t, trusted, map[string]string{"w": steps(mail("a", "a"))})
+	request := gate.Request{Step: run.Step{Key: "late"}, Bind: func(reconcile.Version) tool.Call {
+		o.check(o.Gate.Pause(t.Context(), "ada", "dana"))
+		return tool.Call{Operation: "mail.message.send", Args: []byte("{}")}
+	}}
+	release := o.hold()
+	id := o.start("w")
+	o.called(1)
+	request.Run = must(run.Get(t.Context(), o.DB, id))
+	if step, err := o.Gate.Pass(t.Context(), request); !errors.Is(err, gate.ErrPaused) || step.State != "" {
+		t.Fatalf("%+v, %v", step, err)
+	}
+	release()
+	equal(t, states(o.reaches(id, "succeeded")), "a=succeeded")
 }

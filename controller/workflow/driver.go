@@ -17,6 +17,7 @@ import (
 	"github.com/charter-controller/charter/controller/gate"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/controller/tool/shell"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/schema"
@@ -119,7 +120,7 @@ func (t *turn) prepare(ctx context.Context) (_ run.Outcome, err error) {
 			return failed(fmt.Errorf("the workflow needs the input %q", key))
 		}
 	}
-	encoded, err := encode(inputs)
+	encoded, err := tool.Encode(inputs)
 	t.inputs = expr.JSONValue(encoded)
 	return run.Outcome{}, err
 }

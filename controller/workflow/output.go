@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -51,23 +50,14 @@ func (t *turn) merge(ctx context.Context, byStep map[string]run.Data) (only run.
 	if err != nil {
 		return run.Data{}, err
 	}
-	encoded, err := encode(values)
+	encoded, err := tool.Encode(values)
 	return run.DataOf(encoded), err
 }
 
 func succeed[T any](record *run.Step, output T) error {
-	encoded, err := encode(output)
+	encoded, err := tool.Encode(output)
 	if err == nil {
 		record.State, record.Output, record.Error = run.StepSucceeded, run.DataOf(encoded), ""
 	}
 	return err
-}
-
-// encode leaves <, > and & as they are, for the commands and people that read the result.
-func encode[T any](value T) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
 }

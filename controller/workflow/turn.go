@@ -78,11 +78,12 @@ func (t *turn) take(ctx context.Context) (run.Outcome, error) {
 		for _, c := range t.ready {
 			t.launch(ctx, c)
 		}
-		if t.more {
+		switch {
+		case t.more:
 			t.collect()
-		} else if t.inFlight > 0 || !t.retryAt.IsZero() {
+		case t.inFlight > 0 || !t.retryAt.IsZero():
 			t.await(ctx)
-		} else {
+		default:
 			return t.conclude(ctx, top)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"time"
 	"unicode/utf8"
@@ -46,7 +45,7 @@ func (s Shell) Call(operation string, c Command) tool.Call {
 	if len(c.Stdin) > maxShown || !utf8.Valid(c.Stdin) {
 		stdin = fmt.Sprintf("(%d bytes, sha256 %x)", len(c.Stdin), sha256.Sum256(c.Stdin))
 	}
-	args, _ := json.Marshal(struct { // strings always encode
+	args, _ := tool.Encode(struct { // strings always encode
 		Command string   `json:"command"`
 		Values  []string `json:"values,omitempty"`
 		Stdin   string   `json:"stdin,omitempty"`

@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -43,11 +42,8 @@ type Hosts struct {
 
 // Call returns the request as the given operation. Its output is the body of a 2xx response.
 func Call(operation string, req Request, hosts Hosts) tool.Call {
-	var args bytes.Buffer
-	encoder := json.NewEncoder(&args)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(req) // strings always encode
-	return tool.Call{Operation: operation, Args: bytes.TrimSpace(args.Bytes()), Run: func(ctx context.Context) ([]byte, error) {
+	args, _ := tool.Encode(req) // strings always encode
+	return tool.Call{Operation: operation, Args: args, Run: func(ctx context.Context) ([]byte, error) {
 		ctx, cancel := context.WithTimeoutCause(ctx, req.Timeout, fmt.Errorf("no whole response came in %s", req.Timeout))
 		defer cancel()
 		return (&exchange{hosts: hosts}).send(ctx, req)
