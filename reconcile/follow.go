@@ -79,7 +79,7 @@ func (r *Reconciler) Sync(ctx context.Context) error {
 	})
 	r.mu.Unlock()
 	if err != nil {
-		return nil //nolint:nilerr // it is in the state
+		return nil // it is in the state
 	}
 	if err = r.judgeTip(ctx, ""); err != nil && ctx.Err() == nil && r.repair(ctx) {
 		err = r.judgeTip(ctx, "")

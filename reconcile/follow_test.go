@@ -112,12 +112,12 @@ func TestACommitIsLiveOnlyOnceItIsOnRecord(t *testing.T) {
 func TestAnEmptyCompanyRevokesEverything(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1)
-	w.grant("ann", 100)
+	w.grant("bob", 50)
 	granted := w.head()
 	w.git("rm", "-rq", "employees")
 	w.commit()
 	w.expect(reconcile.Synced)
-	w.expectPays("ann", 100, false)
+	w.expectPays("bob", 50, false)
 
 	// A run that began before can still read its instructions.
 	w.ok(w.start(""))

@@ -58,7 +58,7 @@ func (r *Reconciler) judgeTip(ctx context.Context, present string) error {
 		return nil
 	case tip == before.Live.Commit:
 		return r.settle(ctx, tip, Synced, "", nil)
-	case tip == r.refused && tip == before.Tip && before.Sync != Unreachable && present == "":
+	case tip == before.Tip && r.refused == before.Tip && before.Sync != Unreachable && present == "":
 		return r.storeHeld(ctx)
 	}
 	err = r.admitTip(ctx, tip, present)

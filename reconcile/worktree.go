@@ -51,7 +51,8 @@ func (w *WorkTree) Watch(ctx context.Context) {
 		select {
 		case <-w.watcher.Events:
 			settled = time.After(settleTime)
-		case <-w.watcher.Errors: // events were lost, and a load doesn't depend on which
+		case err := <-w.watcher.Errors: // events were lost, and a load doesn't depend on which
+			w.Log.Debug("the work tree's watch faltered", "error", err)
 			settled = time.After(settleTime)
 		case <-settled:
 			if err := w.load(ctx); errors.Is(err, errStillChanging) {

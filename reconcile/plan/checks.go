@@ -19,7 +19,14 @@ func (c *comparison) checks() {
 	if slices.Equal(base.Policies, head.Policies) && reflect.DeepEqual(base.Tests, head.Tests) {
 		return
 	}
+	first := len(c.Changes)
 	c.facts(checksOf(base), checksOf(head), always(Widens))
+	for i := first; i < len(c.Changes); i++ {
+		// A test has no name but its digest, which means nothing to a reader.
+		if ch := &c.Changes[i]; strings.HasPrefix(ch.Subject, "test ") {
+			ch.Sentence = strings.Replace(ch.Sentence, "The "+ch.Subject, "A test", 1)
+		}
+	}
 }
 
 func checksOf(company *schema.Company) map[string]fact {

@@ -88,14 +88,18 @@ func (c *comparison) connections() {
 }
 
 // secrets compares the encrypted files. Anyone can encrypt one, and its value
-// says which account is used, or who can call a hook.
+// says who can call a hook, or where asks are sent. A connection's own is exempt.
 func (c *comparison) secrets() {
 	if maps.Equal(c.base.Company.Secrets, c.head.Company.Secrets) {
 		return
 	}
+	rotatable := c.rotations()
 	secretsOf := func(company *schema.Company) map[string]fact {
 		facts := map[string]fact{}
 		for name, hash := range company.Secrets {
+			if rotatable[name] {
+				continue
+			}
 			facts["secret "+name] = fact{"a password or key that a plan can't show", hash.String(), schema.Pos{File: "secrets/" + name + ".age"}}
 		}
 		return facts

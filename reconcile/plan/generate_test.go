@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -12,7 +13,12 @@ import (
 	"github.com/charter-controller/charter/schema/schematest"
 )
 
-func pick[T any](t *rapid.T, among ...T) T { return rapid.SampledFrom(among).Draw(t, "pick") }
+// dice are even. Rapid's own choices favour the first few, and seldom line up several edits.
+func dice(t *rapid.T) *rand.Rand {
+	return rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), rapid.Uint64().Draw(t, "stream")))
+}
+
+func pick[T any](r *rand.Rand, among ...T) T { return among[r.IntN(len(among))] }
 
 func toggle(set map[string]bool, name string) {
 	if set[name] {
@@ -23,66 +29,71 @@ func toggle(set map[string]bool, name string) {
 }
 
 // dropOne deletes an entry that is there, which a random name seldom is.
-func dropOne[T any](t *rapid.T, from map[string]T) {
+func dropOne[T any](r *rand.Rand, from map[string]T) {
 	if len(from) > 0 {
-		delete(from, pick(t, slices.Sorted(maps.Keys(from))...))
+		delete(from, pick(r, slices.Sorted(maps.Keys(from))...))
 	}
 }
 
-func newCompany(t *rapid.T) *company {
+func newCompany(r *rand.Rand) *company {
 	c := &company{Staff: map[string]*worker{}, DefaultMode: automatic, Laws: map[string]bool{}, Marks: map[string]int{}, NotesFor: map[string]bool{}, Team: map[string]bool{}}
-	return c.edited(t, 5, 30)
+	return c.edited(r, 10, 40)
 }
 
-func (c *company) edited(t *rapid.T, least, most int) *company {
+func (c *company) edited(r *rand.Rand, least, most int) *company {
 	encoded, _ := json.Marshal(c)
 	next := &company{}
 	if err := json.Unmarshal(encoded, next); err != nil {
-		t.Fatal(err)
+		panic(err)
 	}
-	for range rapid.IntRange(least, most).Draw(t, "edits") {
-		next.edit(t)
+	for range least + r.IntN(most-least+1) {
+		next.edit(r)
 	}
 	return next
 }
 
-func (c *company) edit(t *rapid.T) {
-	slug := pick(t, slugs...)
+func (c *company) edit(r *rand.Rand) {
+	slug := pick(r, slugs...)
 	w := c.Staff[slug]
 	if w == nil {
 		c.Staff[slug] = &worker{
-			Capabilities: map[string]bool{"chat": true, "file": true, pick(t, "ledger", "mail"): true},
-			Ceiling:      map[string]bool{}, Controls: map[string]control{},
+			Capabilities: map[string]bool{"chat": true, "file": true, pick(r, "ledger", "mail"): true},
+			Ceiling:      map[string]bool{}, Controls: map[string]control{}, Accepts: pick(r, nil, map[string]bool{}, map[string]bool{}),
 		}
 		return
 	}
 	edits := map[string]func(){
-		"a control": func() { w.Controls[pick(t, patterns...)] = control{Setting: pick(t, "blocked", "approval")} },
+		"a control": func() { w.Controls[pick(r, patterns...)] = control{Setting: pick(r, "blocked", "approval")} },
 		"a grant": func() {
-			w.Controls[pick(t, operations...)] = control{"always", pick(t, "approval", "blocked"), pick(t, "", "@a.example"), pick(t, 0, 100, 200)}
+			w.Controls[pick(r, operations...)] = control{"always", pick(r, "approval", "blocked"), pick(r, "", "@a.example"), pick(r, 0, 100, 200)}
 		},
-		"a grant to pay":    func() { w.Controls[pay] = control{"always", "approval", "", pick(t, 0, 100, 200)} },
-		"a deleted control": func() { dropOne(t, w.Controls) },
-		"a law":             func() { c.Laws[pick(t, patterns...)] = pick(t, false, true) },
-		"a deleted law":     func() { dropOne(t, c.Laws) },
-		"a ceiling":         func() { w.Ceiling[pick(t, patterns...)] = true },
-		"a deleted ceiling": func() { dropOne(t, w.Ceiling) },
-		"a mode":            func() { w.Mode = pick(t, 0, planMode, askMode, automatic, fullAccess) },
-		"a default":         func() { c.DefaultMode = pick(t, planMode, askMode, automatic, fullAccess) },
-		"an interface":      func() { toggle(w.Capabilities, pick(t, "ledger", "mail", "web", "chat")) },
+		"a grant to pay": func() { w.Controls[pay] = control{"always", "approval", "", pick(r, 0, 100, 200)} },
+		"a lifted limit": func() {
+			for pattern, ctl := range w.Controls {
+				w.Controls[pattern] = control{Setting: ctl.Setting}
+			}
+		},
+		"a deleted control": func() { dropOne(r, w.Controls) },
+		"a law":             func() { c.Laws[pick(r, patterns...)] = pick(r, false, true) },
+		"a deleted law":     func() { dropOne(r, c.Laws) },
+		"a ceiling":         func() { w.Ceiling[pick(r, patterns...)] = true },
+		"a deleted ceiling": func() { dropOne(r, w.Ceiling) },
+		"a mode":            func() { w.Mode = pick(r, 0, planMode, askMode, automatic, fullAccess) },
+		"a default":         func() { c.DefaultMode = pick(r, planMode, askMode, automatic, fullAccess) },
+		"an interface":      func() { toggle(w.Capabilities, pick(r, "ledger", "mail", "web", "chat")) },
 		"a for":             func() { toggle(c.NotesFor, slug) },
-		"a mark":            func() { c.Marks[pick(t, lookUp, wipe)] = pick(t, read, change, gated, critical) },
-		"a stricter mark":   func() { c.Marks[pick(t, send, write, fetch)] = pick(t, gated, critical) },
-		"a deleted mark":    func() { dropOne(t, c.Marks) },
-		"a bound":           func() { c.Bound = pick(t, 0, 100, 200) },
+		"a mark":            func() { c.Marks[pick(r, lookUp, wipe)] = pick(r, read, change, gated, critical) },
+		"a stricter mark":   func() { c.Marks[pick(r, send, write, fetch)] = pick(r, gated, critical) },
+		"a deleted mark":    func() { dropOne(r, c.Marks) },
+		"a bound":           func() { c.Bound = pick(r, 0, 100, 200) },
 		"a retirement":      func() { delete(c.Staff, slug) },
 		"enabled":           func() { w.Disabled = !w.Disabled },
 		"a persona":         func() { w.Persona++ },
-		"events":            func() { w.Emits, w.Hears = pick(t, "", "ping", "pong"), pick(t, "", "ping", "pong") },
-		"senders":           func() { w.Accepts = pick(t, nil, map[string]bool{}, map[string]bool{pick(t, slugs...): true}) },
-		"a team":            func() { toggle(c.Team, slug) },
+		"events":            func() { w.Emits, w.Hears = pick(r, "", "ping", "pong"), pick(r, "", "ping", "pong") },
+		"senders":           func() { w.Accepts = pick(r, nil, map[string]bool{}, map[string]bool{pick(r, slugs...): true}) },
+		"a team":            func() { toggle(c.Team, slug); c.Team[pick(r, slugs...)] = true },
 	}
-	edits[pick(t, slices.Sorted(maps.Keys(edits))...)]()
+	edits[pick(r, slices.Sorted(maps.Keys(edits))...)]()
 }
 
 // names lists those in a set that pass a test, as YAML and JSON.

@@ -101,7 +101,7 @@ func (c *comparison) widened(was, is grant.Grant, job []string) Change {
 	c.include(&ch.Result, is, job)
 	if ch.prominent {
 		if path := c.reach().pathTo(c.reach().employees[ch.Employee]); path != nil {
-			ch.Path = append(path, ch.Subject)
+			ch.Path = slices.Concat(path, []string{ch.Subject})
 		}
 	} else if was.Within.Verdict != grant.Allow && is.Within.Verdict == grant.Allow {
 		c.showHandoff(&ch, is)

@@ -23,8 +23,8 @@ func describePerson(p *schema.Person) string {
 		return ""
 	}
 	about := p.Role.String()
-	if contact := p.Contact.String(); contact != "" {
-		about += ", " + contact
+	if p.Contact != (schema.Contact{}) {
+		about += fmt.Sprintf(", %s", p.Contact)
 	}
 	return about + ", with " + describeKeys(fingerprints(p))
 }

@@ -49,7 +49,7 @@ func widensForAll(p *plan.Plan, operation string) bool {
 func TestTheSecondImplementationAgreesWithTheTable(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
-		c := newCompany(t)
+		c := newCompany(dice(t))
 		table := build(t, c.files(), nil).Grants
 		for k := range calls {
 			if c.Staff[k.employee] == nil {
@@ -70,10 +70,11 @@ func TestEveryLooserVerdictIsCalledAWidening(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		var planner plan.Planner // kept warm, as the controller's is
-		before := newCompany(t)
+		r := dice(t)
+		before := newCompany(r)
 		base := build(t, before.files(), nil)
 		for range 4 {
-			after := before.edited(t, 1, 3)
+			after := before.edited(r, 1, 3)
 			head := build(t, after.files(), base)
 			// Each edit is also undone, so that a deletion is as common as an addition.
 			checkPlan(t, before, after, planner.Compare(base, head))
@@ -118,12 +119,13 @@ func TestWhatASignedPlanCoversIsNoLooser(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		var planner plan.Planner
-		live := newCompany(t)
-		shown := live.edited(t, 1, 8)
+		r := dice(t)
+		live := newCompany(r)
+		shown := live.edited(r, 5, 20)
 		base := build(t, live.files(), nil)
 		signed := planner.Compare(base, build(t, shown.files(), base))
 		for range 4 {
-			sent := shown.edited(t, 1, 1)
+			sent := shown.edited(r, 1, 2)
 			actual := planner.Compare(base, build(t, sent.files(), base))
 			if slices.ContainsFunc(actual.Changes, func(ch plan.Change) bool {
 				claim := find(signed, ch.Employee, ch.Subject)

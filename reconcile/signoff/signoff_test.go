@@ -97,9 +97,9 @@ func TestAStoredSignoffAlwaysVerifies(t *testing.T) {
 
 func TestWhyASignoffDoesNotCount(t *testing.T) {
 	base, head := sample()
-	signature := stored()[strings.Index(stored(), "-----BEGIN"):]
+	signed, _, _ := strings.Cut(stored(), "-----BEGIN")
 	resigned := func(namespace, old, replacement string) string {
-		text := strings.Replace(strings.TrimSuffix(stored(), signature), old, replacement, 1)
+		text := strings.Replace(signed, old, replacement, 1)
 		return text + string(sshsig.Armor(must(sshsig.Sign(strings.NewReader(text), danasKey(), sshsig.HashSHA512, namespace))))
 	}
 	const ours = "charter-signoff"
