@@ -9,7 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
+
+	"github.com/charter-controller/charter/cmd/internal/plugin"
 )
 
 const (
@@ -70,14 +71,11 @@ func checkSize(size int64) error {
 // adds nothing and returns what was added then. request is all that the caller asked for.
 func (b books) record(key string, request []string, compose func(*journal) (*transaction, error)) (*transaction, error) {
 	// The lock is on the folder, because the file is replaced.
-	dir, err := os.Open(b.dir)
+	lock, err := plugin.Lock(b.dir)
 	if err != nil {
 		return nil, fmt.Errorf("LEDGER_DIR: %w", err)
 	}
-	defer dir.Close()
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
-		return nil, fmt.Errorf("locking %s: %w", b.dir, err)
-	}
+	defer lock.Close()
 	s, err := b.load()
 	if err != nil {
 		return nil, err

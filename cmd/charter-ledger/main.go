@@ -4,22 +4,21 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
-	"strings"
+
+	"github.com/charter-controller/charter/cmd/internal/plugin"
 )
 
-func main() {
-	if err := run(os.Args[1:], os.Getenv, os.Stdout); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
+// Longest values, in bytes.
+const (
+	maxName = 500
+	maxMemo = 10_000
+)
+
+func main() { plugin.Exit(run(os.Args[1:], os.Getenv, os.Stdout)) }
 
 // A command returns the value to print.
 type command func(b books, args []string) (any, error)
@@ -37,9 +36,9 @@ func run(args []string, getenv func(string) string, stdout io.Writer) error {
 		"account list":       listAccounts,
 		"transaction search": searchTransactions,
 	}
-	selected, ok := commands[strings.Join(args[:min(2, len(args))], " ")]
-	if !ok || len(args) < 2 {
-		return fmt.Errorf("usage: charter-ledger COMMAND [--FLAG VALUE]...\ncommands: %s", strings.Join(slices.Sorted(maps.Keys(commands)), ", "))
+	selected, args, err := plugin.Select("charter-ledger", commands, args)
+	if err != nil {
+		return err
 	}
 
 	b := books{dir: getenv("LEDGER_DIR"), currency: currency(cmp.Or(getenv("LEDGER_CURRENCY"), "USD"))}
@@ -49,11 +48,9 @@ func run(args []string, getenv func(string) string, stdout io.Writer) error {
 	if !b.currency.valid() {
 		return fmt.Errorf("LEDGER_CURRENCY is %q; it must be three capital letters, such as EUR", b.currency)
 	}
-	result, err := selected(b, args[2:])
+	result, err := selected(b, args)
 	if err != nil {
 		return err
 	}
-	encoder := json.NewEncoder(stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
+	return plugin.Print(stdout, result)
 }

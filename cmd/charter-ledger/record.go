@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/charter-controller/charter/cmd/internal/plugin"
 )
 
 // A receipt describes a bill, an invoice or a payment. It holds nothing that a later entry
@@ -51,24 +53,24 @@ type request struct {
 	cents                  int64
 }
 
-func (s side) parseRequest(f flags, args []string) (request, error) {
+func (s side) parseRequest(f plugin.Flags, args []string) (request, error) {
 	var r request
-	f.text(&r.party, s.party, maxName)
-	f.positive(&r.cents, "amountCents", maxCents)
-	f.date(&r.date, "date")
-	f.text(&r.memo, "memo", maxMemo)
-	f.text(&r.key, "key", maxName)
-	err := f.parse(args, s.party, "amountCents")
+	f.Text(&r.party, s.party, maxName)
+	f.Positive(&r.cents, "amountCents", maxCents)
+	f.Date(&r.date, "date")
+	f.Text(&r.memo, "memo", maxMemo)
+	f.Text(&r.key, "key", maxName)
+	err := f.Parse(args, s.party, "amountCents")
 	return r, err
 }
 
 // create records a bill or an invoice.
 func (s side) create(b books, args []string) (any, error) {
 	var number, due, category string
-	f := newFlags()
-	f.text(&number, "number", maxName)
-	f.date(&due, "due")
-	f.text(&category, "category", maxName)
+	f := plugin.NewFlags()
+	f.Text(&number, "number", maxName)
+	f.Date(&due, "due")
+	f.Text(&category, "category", maxName)
 	r, err := s.parseRequest(f, args)
 	if err != nil {
 		return nil, err
@@ -87,8 +89,8 @@ func (s side) create(b books, args []string) (any, error) {
 // pay records a payment to a vendor or from a customer.
 func (s side) pay(b books, args []string) (any, error) {
 	var reference string
-	f := newFlags()
-	f.text(&reference, s.document, maxName)
+	f := plugin.NewFlags()
+	f.Text(&reference, s.document, maxName)
 	r, err := s.parseRequest(f, args)
 	if err != nil {
 		return nil, err

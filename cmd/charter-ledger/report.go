@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/charter-controller/charter/cmd/internal/plugin"
 )
 
 const (
@@ -20,13 +22,13 @@ type query struct {
 	limit              int64
 }
 
-func parseQuery(f flags, args []string) (query, error) {
+func parseQuery(f plugin.Flags, args []string) (query, error) {
 	q := query{limit: defaultLimit}
-	f.text(&q.text, "query", maxMemo)
-	f.date(&q.since, "since")
-	f.date(&q.until, "until")
-	f.positive(&q.limit, "limit", maxLimit)
-	err := f.parse(args)
+	f.Text(&q.text, "query", maxMemo)
+	f.Date(&q.since, "since")
+	f.Date(&q.until, "until")
+	f.Positive(&q.limit, "limit", maxLimit)
+	err := f.Parse(args)
 	q.text = fold(q.text)
 	return q, err
 }
@@ -62,10 +64,10 @@ type foundDocument struct {
 // search finds bills or invoices.
 func (s side) search(b books, args []string) (any, error) {
 	var party, number, status string
-	f := newFlags()
-	f.text(&party, s.party, maxName)
-	f.text(&number, "number", maxName)
-	f.define("status", func(value string) error {
+	f := plugin.NewFlags()
+	f.Text(&party, s.party, maxName)
+	f.Text(&number, "number", maxName)
+	f.Define("status", func(value string) error {
 		if status = fold(value); status != "open" && status != "paid" {
 			return errors.New("it must be open or paid")
 		}
@@ -106,8 +108,8 @@ type foundTransaction struct {
 
 func searchTransactions(b books, args []string) (any, error) {
 	var account string
-	f := newFlags()
-	f.text(&account, "account", maxMemo)
+	f := plugin.NewFlags()
+	f.Text(&account, "account", maxMemo)
 	q, err := parseQuery(f, args)
 	if err != nil {
 		return nil, err
@@ -172,9 +174,9 @@ func (b books) balances(wanted, asOf string) (accountList, error) {
 
 func listAccounts(b books, args []string) (any, error) {
 	var account string
-	f := newFlags()
-	f.text(&account, "account", maxMemo)
-	if err := f.parse(args); err != nil {
+	f := plugin.NewFlags()
+	f.Text(&account, "account", maxMemo)
+	if err := f.Parse(args); err != nil {
 		return nil, err
 	}
 	return b.balances(account, "")
@@ -188,10 +190,10 @@ type balance struct {
 
 func getBalance(b books, args []string) (any, error) {
 	var account, asOf string
-	f := newFlags()
-	f.text(&account, "account", maxMemo)
-	f.date(&asOf, "asOf")
-	if err := f.parse(args); err != nil {
+	f := plugin.NewFlags()
+	f.Text(&account, "account", maxMemo)
+	f.Date(&asOf, "asOf")
+	if err := f.Parse(args); err != nil {
 		return nil, err
 	}
 	list, err := b.balances(account, asOf)
