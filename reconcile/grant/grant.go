@@ -26,10 +26,7 @@ func (t *Table) Grant(employee, operation string) Grant {
 }
 
 func (rs *rules) grant(r *row, name string) Grant {
-	o, control := rs.operations[name], r.control(name)
-	if o == nil {
-		o = new(rs.describe(name))
-	}
+	o, control := rs.operation(name), r.control(name)
 	g := Grant{Within: Decision{Employee: r.Slug, Operation: name, Mark: o.Mark, Money: o.Money}}
 	rs.walk(&g.Within, r, o, control, r.Mode)
 	g.Past = g.Within
@@ -50,16 +47,41 @@ func (t *Table) Job(employee string) []string {
 		return nil
 	}
 	var names []string
-	for _, capability := range r.capabilities {
-		names = append(append(names, t.byCapability[capability]...), capability+".*")
+	t.eachInJob(r, func(o *operation) { names = append(names, o.Name) })
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// EachUnattended calls visit, in no order and maybe twice, with each operation
+// of the job that runs unasked within its limits. It is Job and Grant in one
+// pass, for a plan that must look at every employee.
+func (t *Table) EachUnattended(employee string, visit func(operation string, mark schema.Mark)) {
+	r := t.rows[employee]
+	if r == nil {
+		return
 	}
-	for _, e := range slices.Concat(r.job, t.open) {
-		names = append(names, string(e.pattern))
+	t.eachInJob(r, func(o *operation) {
+		d := Decision{Mark: o.Mark}
+		if t.walk(&d, r, o, r.control(o.Name), r.Mode); d.Verdict == Allow {
+			visit(o.Name, o.Mark)
+		}
+	})
+}
+
+func (rs *rules) eachInJob(r *row, visit func(*operation)) {
+	for _, capability := range r.capabilities {
+		for _, o := range rs.byCapability[capability] {
+			visit(o)
+		}
+		visit(rs.operation(capability + ".*"))
+	}
+	for _, e := range slices.Concat(r.job, rs.open) {
+		visit(rs.operation(string(e.pattern)))
 	}
 	// A rule, or a mark, can set some of the unlisted operations apart from the rest.
 	addIfInJob := func(name string) {
-		if t.operations[name] == nil && t.inJob(r, new(t.describe(name))) {
-			names = append(names, name)
+		if o := rs.operation(name); rs.operations[name] == nil && rs.inJob(r, o) {
+			visit(o)
 		}
 	}
 	for _, control := range r.controls {
@@ -68,16 +90,21 @@ func (t *Table) Job(employee string) []string {
 	for _, e := range r.ceiling {
 		addIfInJob(string(e.pattern))
 	}
-	for _, l := range t.laws {
+	for _, l := range rs.laws {
 		addIfInJob(string(l.pattern))
 	}
-	for _, name := range slices.Concat(t.byCapability["mcp"], t.byCapability["app"]) {
-		if t.inJob(r, t.operations[name]) {
-			names = append(names, name)
+	for _, o := range slices.Concat(rs.byCapability["mcp"], rs.byCapability["app"]) {
+		if rs.inJob(r, o) {
+			visit(o)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+}
+
+func (rs *rules) operation(name string) *operation {
+	if o := rs.operations[name]; o != nil {
+		return o
+	}
+	return new(rs.describe(name))
 }
 
 // Authority is the part of a Grant that can be compared and signed.

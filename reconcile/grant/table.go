@@ -25,7 +25,7 @@ type Table struct {
 type rules struct {
 	commons      *schema.Commons
 	operations   map[string]*operation
-	byCapability map[string][]string
+	byCapability map[string][]*operation
 	laws         []law
 	open         []entry // raw calls to plugins that need no account
 }
@@ -85,7 +85,7 @@ func Compile(company *schema.Company, previous *Table) (*Table, schema.Diagnosti
 func (t *Table) Day(now time.Time) string { return now.In(t.commons.Timezone).Format(time.DateOnly) }
 
 func compileRules(commons *schema.Commons) *rules {
-	rs := &rules{commons: commons, operations: map[string]*operation{}, byCapability: map[string][]string{}}
+	rs := &rules{commons: commons, operations: map[string]*operation{}, byCapability: map[string][]*operation{}}
 	for _, l := range commons.Laws {
 		for _, listed := range l.Ceiling {
 			rs.laws = append(rs.laws, law{entry{op.Pattern(listed.Name), listed.At}, l})
@@ -94,7 +94,7 @@ func compileRules(commons *schema.Commons) *rules {
 	for _, name := range slices.Sorted(maps.Keys(commons.Catalog.Operations)) {
 		o := new(rs.describe(name))
 		rs.operations[name] = o
-		rs.byCapability[o.capability] = append(rs.byCapability[o.capability], name)
+		rs.byCapability[o.capability] = append(rs.byCapability[o.capability], o)
 	}
 	for _, slug := range slices.Sorted(maps.Keys(commons.Plugins)) {
 		plugin := commons.Plugins[slug]

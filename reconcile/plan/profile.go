@@ -51,7 +51,11 @@ const operationPost = "chat.team.post"
 
 // actsOutward is true of an unattended call that reaches beyond the company.
 func actsOutward(g grant.Grant) bool {
-	return g.Within.Verdict == grant.Allow && (g.Within.Mark.Gated() || op.Capability(g.Within.Operation) == "web")
+	return g.Within.Verdict == grant.Allow && reachesOut(g.Within.Operation, g.Within.Mark)
+}
+
+func reachesOut(operation string, mark schema.Mark) bool {
+	return mark.Gated() || op.Capability(operation) == "web"
 }
 
 func profileOf(in *revision.Revision, e *schema.Employee) *profile {
@@ -81,13 +85,9 @@ func profileOf(in *revision.Revision, e *schema.Employee) *profile {
 
 func (p *profile) readGrants(in *revision.Revision, e *schema.Employee) {
 	var gravest schema.Mark
-	for _, name := range in.Grants.Job(e.Slug) {
-		g := in.Grants.Grant(e.Slug, name)
-		if g.Within.Verdict != grant.Allow {
-			continue
-		}
-		if actsOutward(g) && g.Within.Mark > gravest {
-			p.act, gravest = name, g.Within.Mark
+	in.Grants.EachUnattended(e.Slug, func(name string, mark schema.Mark) {
+		if reachesOut(name, mark) && (mark > gravest || mark == gravest && name < p.act) {
+			p.act, gravest = name, mark
 		}
 		switch store, shared := storeOf(in.Company.Catalog, name); {
 		case name == schema.OperationMessage:
@@ -97,12 +97,12 @@ func (p *profile) readGrants(in *revision.Revision, e *schema.Employee) {
 		case op.Capability(name) == "web":
 			p.informed = "the web"
 		case !shared:
-		case g.Within.Mark == schema.MarkRead && !slices.Contains(p.takes, store):
+		case mark == schema.MarkRead && !slices.Contains(p.takes, store):
 			p.takes = append(p.takes, store)
-		case g.Within.Mark != schema.MarkRead && !slices.Contains(p.sends, store):
+		case mark != schema.MarkRead && !slices.Contains(p.sends, store):
 			p.sends = append(p.sends, store)
 		}
-	}
+	})
 }
 
 // storeOf returns the system that an operation works on, and whether what one
