@@ -126,7 +126,7 @@ func (r *reader) sealed(file entry) bool {
 		return false
 	}
 	text, _ := r.decoded(file) // what can't be read has no header
-	if !strings.HasPrefix(text, "age-encryption.org/v1\n") && !strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN AGE ENCRYPTED FILE-----\n") {
+	if !strings.HasPrefix(text, "age-encryption.org/v1\n") && !strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN AGE ENCRYPTED FILE-----") {
 		r.Errorf(file.at(), "this isn't encrypted with age; `charter secret set %s` writes it. If it was ever pushed, replace the secret", stem(file.Name))
 	}
 	return true

@@ -90,35 +90,6 @@ func (r *reader) link(c *Company, packages []*Employee, previous *Company) {
 	}
 }
 
-// warnOfMissingSecrets finds each age: reference that has no file.
-func (c *Company) warnOfMissingSecrets(found *Diagnostics) {
-	check := func(secret SecretRef, at Pos) {
-		name, inRepository := strings.CutPrefix(string(secret), "age:")
-		if _, present := c.Secrets[name]; inRepository && !present {
-			found.Warnf(at, "there is no secrets/%s.age; `charter secret set` makes it", name)
-		}
-	}
-	for _, model := range c.Models {
-		check(model.Key, model.At)
-	}
-	if c.Forge != nil {
-		check(c.Forge.Token, c.Forge.At)
-		check(c.Forge.WebhookSecret, c.Forge.At)
-	}
-	for _, connection := range c.Connections {
-		for _, secret := range connection.Secrets {
-			check(secret, connection.At)
-		}
-	}
-	for _, e := range c.Employees {
-		for _, w := range e.Workflows {
-			if hook := w.Trigger.Webhook; hook != nil {
-				check(hook.Secret, w.Trigger.At)
-			}
-		}
-	}
-}
-
 // namer finds employees by the names that other files use.
 type namer struct {
 	*Company

@@ -240,7 +240,7 @@ func (a *app) sayWhatIsNext(built *revision.Revision, files []*connectionFile) {
 	for _, f := range files {
 		a.printf("Wrote %s.\n", f.path())
 		for _, variable := range slices.Sorted(maps.Keys(f.Secrets)) {
-			name, inRepository := strings.CutPrefix(f.Secrets[variable], "age:")
+			name, inRepository := schema.SecretRef(f.Secrets[variable]).File()
 			if _, set := built.Company.Secrets[name]; inRepository && !set {
 				a.printf("  Give %s its value: charter secret set %s\n", variable, name)
 			}

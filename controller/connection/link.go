@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -108,7 +107,9 @@ func wantedIn(in *revision.Revision, connection *schema.Connection) *wanted {
 		parts = append(parts, want.Plugin.Digest.String())
 	}
 	for _, reference := range slices.Sorted(maps.Values(connection.Secrets)) {
-		parts = append(parts, in.Company.Secrets[strings.TrimPrefix(string(reference), "age:")].String())
+		if name, inRepository := reference.File(); inRepository {
+			parts = append(parts, in.Company.Secrets[name].String())
+		}
 	}
 	want.stamp = schema.DigestOf(parts...)
 	return want
@@ -132,7 +133,7 @@ func (c *Connections) startLink(want *wanted) *link {
 	l.server.link, l.server.turn = l, make(chan struct{}, 1)
 	l.want.Store(want)
 	c.links.running.Go(func() {
-		defer l.server.stop(true)
+		defer l.server.retire()
 		l.keep(ctx)
 	})
 	return l
@@ -217,13 +218,9 @@ func (l *link) checkServer(ctx context.Context, want *wanted) (*mcpclient.Sessio
 	if err != nil {
 		return nil, err
 	}
+	defer s.release()
 	_, err = l.all.toolsOf(ctx, s, l)
-	// A server that does one thing at a time can't answer during a call.
-	if s.release(); err != nil && !s.Busy() {
-		l.server.stop(false)
-		return nil, err
-	}
-	return s.Session, nil
+	return s.Session, err
 }
 
 // report logs only a change, and a recovery.

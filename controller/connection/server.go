@@ -51,28 +51,30 @@ func (c *Connections) Offered(ctx context.Context, in *revision.Revision, connec
 }
 
 // list returns a server's session, which the caller must release, and what it offers.
-func (c *Connections) list(ctx context.Context, in *revision.Revision, connection *schema.Connection) (session, map[string]json.RawMessage, error) {
-	l, s, err := c.links.get(connection.Name), session{}, errOutOfStep
-	if l != nil {
-		s, err = l.server.hold(ctx, connection.Digest)
-	}
-	if errors.Is(err, errOutOfStep) {
-		// A push is landing. The call goes to the server that it was decided for, started for it alone.
-		l = nil
-		if s.Session, err = c.connect(ctx, in, connection, func() {}); err == nil {
-			s.release = s.Close
+func (c *Connections) list(ctx context.Context, in *revision.Revision, connection *schema.Connection) (s session, offered map[string]json.RawMessage, err error) {
+	// A server that has restarted has forgotten the session. Listing shows that, and is safe to repeat on a new one.
+	for range 2 {
+		l := c.links.get(connection.Name)
+		if s, err = (session{}), errOutOfStep; l != nil {
+			s, err = l.server.hold(ctx, connection.Digest)
+		}
+		if errors.Is(err, errOutOfStep) {
+			// A push is landing. The call goes to the server that it was decided for, started for it alone.
+			l = nil
+			if s.Session, err = c.connect(ctx, in, connection, func() {}); err == nil {
+				s.release = s.Close
+			}
+		}
+		if err != nil {
+			break
+		} else if offered, err = c.toolsOf(ctx, s, l); err == nil {
+			return s, offered, nil
+		}
+		if s.release(); ctx.Err() != nil {
+			break
 		}
 	}
-	if err != nil {
-		return session{}, nil, err
-	}
-	offered, err := c.toolsOf(ctx, s, l)
-	if err != nil {
-		if s.release(); l != nil {
-			l.wake() // to repair it
-		}
-	}
-	return s, offered, err
+	return session{}, nil, err
 }
 
 // toolsOf lists a server's tools, and tells its link, if it has one.
@@ -189,10 +191,10 @@ func (s *server) close() {
 	}
 }
 
-// stop closes the session, for good if retire is set.
-func (s *server) stop(retire bool) {
+// retire closes the session for good.
+func (s *server) retire() {
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
-	s.retired = retire
+	s.retired = true
 	s.close()
 }

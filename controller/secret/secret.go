@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -147,35 +146,11 @@ func (s *Store) decrypt(from *revision.Revision, name string) ([]byte, error) {
 // Learn reads every secret that a revision names, so that each is guarded
 // before its first use. One that can't be read is reported where it is needed.
 func (s *Store) Learn(from *revision.Revision) {
-	var references []schema.SecretRef
-	for _, connection := range from.Company.Connections {
-		for _, reference := range connection.Secrets {
-			references = append(references, reference)
-		}
-	}
-	for _, person := range from.Company.People {
-		references = append(references, person.Slack, person.WebhookSecret)
-	}
-	if smtp := from.Company.SMTP; smtp != nil {
-		references = append(references, smtp.Password)
-	}
-	for _, model := range from.Company.Models {
-		references = append(references, model.Key)
-	}
-	if forge := from.Company.Forge; forge != nil {
-		references = append(references, forge.Token, forge.WebhookSecret)
-	}
-	for _, e := range from.Company.Employees {
-		for _, w := range e.Workflows {
-			if w.Trigger.Webhook != nil {
-				references = append(references, w.Trigger.Webhook.Secret)
-			}
-		}
-	}
-	slices.Sort(references)
-	for _, reference := range slices.Compact(references) {
-		if reference != "" {
-			_, _ = s.Get(from, reference)
+	read := map[schema.SecretRef]bool{}
+	for _, use := range from.Company.SecretUses() {
+		if !read[use.Reference] {
+			read[use.Reference] = true
+			_, _ = s.Get(from, use.Reference)
 		}
 	}
 }

@@ -103,9 +103,6 @@ func (s *Session) Ended() <-chan struct{} { return s.life.Done() }
 // Err says why the session ended, or is nil.
 func (s *Session) Err() error { return context.Cause(s.life) }
 
-// Busy reports whether a call is in flight.
-func (s *Session) Busy() bool { return s.calls.Load() > 0 }
-
 // Close returns once the server is gone. It cuts off any call in flight.
 func (s *Session) Close() {
 	s.closing.Store(true)

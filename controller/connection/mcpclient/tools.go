@@ -16,7 +16,7 @@ import (
 	"github.com/charter-controller/charter/schema"
 )
 
-// Tools returns each tool's whole definition, by name.
+// Tools returns each tool's whole definition, by name. An idle server that can't say loses its session.
 func (s *Session) Tools(ctx context.Context) (map[string]json.RawMessage, error) {
 	tools, size := map[string]json.RawMessage{}, 0
 	err := s.exchange(ctx, answerWithin, func(ctx context.Context) error {
@@ -36,7 +36,12 @@ func (s *Session) Tools(ctx context.Context) (map[string]json.RawMessage, error)
 		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("its tools can't be listed: %w", err)
+		err = fmt.Errorf("its tools can't be listed: %w", err)
+		// A server that does one thing at a time can't answer during a call.
+		if ctx.Err() == nil && s.calls.Load() == 0 {
+			s.finish(err)
+		}
+		return nil, err
 	}
 	return tools, nil
 }
