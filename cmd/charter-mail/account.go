@@ -12,6 +12,7 @@ import (
 // account is what the environment says.
 type account struct {
 	dir, workspace string
+	watch          string // employee/workflow, in a watch
 	position       string // the id of the last line that the controller stored
 	from           *mail.Address
 	server         *server // nil for the Maildir
@@ -28,7 +29,7 @@ func accountOf(environ []string) (a account, err error) {
 		from string
 	)
 	err = plugin.Settings(environ, "MAIL_", map[string]*string{
-		"MAIL_DIR": &a.dir, "MAIL_FROM": &from, "CHARTER_WORKSPACE": &a.workspace, "CHARTER_WATCH_POSITION": &a.position,
+		"MAIL_DIR": &a.dir, "MAIL_FROM": &from, "CHARTER_WORKSPACE": &a.workspace, "CHARTER_WATCH": &a.watch, "CHARTER_WATCH_POSITION": &a.position,
 		"MAIL_HOST": &s.host, "MAIL_IMAP": &s.imap, "MAIL_SMTP": &s.smtp, "MAIL_CA_FILE": &s.caFile,
 		"MAIL_USER": &s.user, "MAIL_PASSWORD": &s.password, "MAIL_TOKEN": &s.token, "MAIL_SENT_FOLDER": &s.sentFolder,
 	})

@@ -316,3 +316,20 @@ func TestAPartlySetServerIsNoMaildir(t *testing.T) {
 		f.holds(fmt.Sprint(f.status(strings.Fields(settings)...)), want)
 	}
 }
+
+func TestALaterWorkflowDoesNotReplayWhatAnEarlierOneWatched(t *testing.T) {
+	t.Parallel()
+	f := local(t)
+	f.watch("").stop()
+	marks, err := filepath.Glob(filepath.Join(f.dir, "watch-*.began"))
+	f.check(err)
+	f.check(os.WriteFile(marks[0], []byte(time.Now().Add(-time.Hour).UTC().Format(time.RFC3339)), 0o600))
+	f.deliver(note("answered long ago"), time.Now().Add(-time.Minute))
+
+	f.env = append(f.env, "CHARTER_WATCH=receptionist/second")
+	f.watch("").stop()
+	f.deliver(note("new"), time.Now())
+	w := f.watch("")
+	w.next("new")
+	w.stop()
+}

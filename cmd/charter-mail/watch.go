@@ -70,9 +70,9 @@ func watch(a account, args []string, stdin io.Reader, stdout io.Writer) error {
 	return err
 }
 
-// watchBegan returns when this employee first watched the account, which may be now.
+// watchBegan returns when this workflow first watched the account, which may be now.
 func (a account) watchBegan() (began time.Time, _ error) {
-	watched := a.workspace
+	watched := a.watch
 	if a.server != nil {
 		watched += "\n" + a.server.user // a connection keeps its folder when it is given another account
 	}

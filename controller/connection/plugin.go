@@ -79,12 +79,12 @@ func rawWords(args json.RawMessage) (words []string, err error) {
 
 // Stream runs a watch command on a provider until it ends or ctx does. The
 // position is the id of the last line that was stored, for the plugin to go on from.
-func (c *Connections) Stream(ctx context.Context, in *revision.Revision, employee string, provider schema.Provider, words []string, position string, lines io.Writer) error {
+func (c *Connections) Stream(ctx context.Context, in *revision.Revision, employee, workflow string, provider schema.Provider, words []string, position string, lines io.Writer) error {
 	spec, err := c.workingSpec(in, employee, provider, words)
 	if err != nil {
 		return err
 	}
-	if position != "" {
+	if spec.Env = append(spec.Env, "CHARTER_WATCH="+employee+"/"+workflow); position != "" {
 		spec.Env = append(spec.Env, "CHARTER_WATCH_POSITION="+position)
 	}
 	return c.Sandbox.Stream(ctx, spec, lines)

@@ -171,7 +171,7 @@ func (w *Watch) waitForChange(ctx context.Context, src source, credentials schem
 func (w *Watch) follow(ctx context.Context, live reconcile.Version, lines *reader) error {
 	ended := make(chan error)
 	go func() {
-		ended <- w.all.Connections.Stream(ctx, live.Revision, w.Employee, lines.Provider, lines.words, lines.position, lines)
+		ended <- w.all.Connections.Stream(ctx, live.Revision, w.Employee, w.Workflow, lines.Provider, lines.words, lines.position, lines)
 	}()
 	for steady := time.After(steadyAfter); ; {
 		select {
