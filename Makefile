@@ -19,7 +19,7 @@ test:
 # Tests that need another program carry the build tag "servers".
 test-servers:
 	.ci/install-servers $(TOOLS)
-	PATH="$$PATH:$(TOOLS)/conda/bin" go test $(RACE) -timeout 20m -tags servers \
+	PATH="$$PATH:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin" go test $(RACE) -timeout 20m -tags servers \
 		$$(grep -rl --include='*_test.go' '^//go:build.*servers' cmd controller reconcile schema | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
 $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION):
