@@ -93,7 +93,7 @@ func (s InputSchema) Check(args json.RawMessage) error {
 		err = s.resolved.Validate(value)
 	}
 	if err != nil {
-		return fmt.Errorf("the arguments don't fit its input schema: %.500v", err)
+		return fmt.Errorf("the arguments don't fit its input schema: %.500w", err)
 	}
 	return nil
 }

@@ -41,23 +41,24 @@ type Endpoint struct {
 
 // endpoints passes over a bare name, which says nothing of how to call it.
 func (r *reader) endpoints(list *node) map[string]Endpoint {
-	var endpoints map[string]Endpoint
+	if list == nil {
+		return nil
+	}
+	endpoints := map[string]Endpoint{}
 	for _, n := range r.atMost(maxEntries, list) {
 		name, path := n.get("name"), n.get("path")
 		if name == nil || path == nil {
 			continue
 		}
 		method := strings.ToUpper(cmp.Or(n.get("method").text(), http.MethodGet))
-		if twin, taken := endpoints[name.value]; taken {
+		switch twin, taken := endpoints[name.value]; {
+		case taken:
 			r.Errorf(name.at, "%q is given twice; it is also on line %d", name.value, twin.At.Line)
-		} else if !slices.Contains([]string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}, method) {
+		case !slices.Contains([]string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}, method):
 			r.Errorf(n.get("method").at, "the method must be GET, HEAD, POST, PUT, PATCH or DELETE, not %.20q", method)
-		} else if !strings.HasPrefix(path.value, "/") {
+		case !strings.HasPrefix(path.value, "/"):
 			r.Errorf(path.at, "the path must begin with /")
-		} else if endpoints == nil {
-			endpoints = map[string]Endpoint{}
-		}
-		if endpoints != nil {
+		default:
 			endpoints[name.value] = Endpoint{n.get("description").text(), method, path.value, r.inputSchema(n.get("input_schema")), n.digest(), name.at}
 		}
 	}

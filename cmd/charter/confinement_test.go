@@ -51,7 +51,7 @@ func TestProgramsSeeOnlyWhatIsTheirs(t *testing.T) {
 		echo end`, s.state, watched.dir, dana.home, s.cmd.Process.Pid, strings.ReplaceAll(strings.TrimPrefix(s.url, "http://"), ":", "/")))
 
 	for workflow, want := range map[string]string{"command": "workspace skill watched end\n", "plugin": "workspace watched account secret end\n"} {
-		if r := dana.settle("clerk", workflow); r.Output != want {
+		if r := dana.settle(workflow); r.Output != want {
 			t.Errorf("a %s reaches %q, want %q (%s)", workflow, r.Output, want, r.Reason)
 		}
 	}

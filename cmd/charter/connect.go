@@ -48,7 +48,7 @@ type connectionFile struct {
 
 type audience []string
 
-func (a audience) MarshalYAML() (any, error) {
+func (a audience) MarshalYAML() (any, error) { //nolint:unparam // the signature is yaml.Marshaler's
 	if slices.Equal(a, audience{"everyone"}) {
 		return "everyone", nil
 	}

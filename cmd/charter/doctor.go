@@ -104,7 +104,7 @@ func examine(ctx context.Context, state, stage string) ([]checkup, error) {
 	}
 	login, err := savedLogin()
 	if err != nil {
-		return append(checks, checkupOf("login", errors.New("there is none"), "", "charter login URL").atMostWarning()), nil //nolint:nilerr // it is a finding
+		return append(checks, checkupOf("login", errors.New("there is none"), "", "charter login URL").atMostWarning()), nil
 	}
 	return append(checks, checkupOf("login", nil, "saved for "+login.URL+"; `charter status` tries it", "")), nil
 }

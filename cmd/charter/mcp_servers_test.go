@@ -41,16 +41,16 @@ func TestRealMCPServers(t *testing.T) {
 	contains(t, dana.must("charter", "pin"), "all.json is up to date", "files.json is up to date")
 	contains(t, dana.must("charter", "tools", "clerk"), "mcp__all__echo", "mcp__files__search_files")
 
-	slow := dana.settle("clerk", "slow")
+	slow := dana.settle("slow")
 	if wantRun(t, slow, "failed", "took too long"); slow.Steps[0].State != "uncertain" {
 		t.Errorf("a call that was cut off is %s", slow.Steps[0].State)
 	}
-	wantRun(t, dana.settle("clerk", "echo"), "succeeded", "Echo: hello")
-	wantRun(t, dana.settle("clerk", "env"), "succeeded", `"OWN_TOKEN": "[secret]"`)
-	wantRun(t, dana.settle("clerk", "search"), "succeeded", "lease.txt")
-	wantRun(t, dana.settle("clerk", "read", "path", filepath.Join(archive.dir, "lease.txt")), "succeeded", "five years")
-	wantRun(t, dana.settle("clerk", "write", "path", filepath.Join(archive.dir, "new.txt")), "failed", "the server files")
-	wantRun(t, dana.settle("clerk", "write", "path", filepath.Join(shelf.dir, "new.txt")), "succeeded")
+	wantRun(t, dana.settle("echo"), "succeeded", "Echo: hello")
+	wantRun(t, dana.settle("env"), "succeeded", `"OWN_TOKEN": "[secret]"`)
+	wantRun(t, dana.settle("search"), "succeeded", "lease.txt")
+	wantRun(t, dana.settle("read", "path", filepath.Join(archive.dir, "lease.txt")), "succeeded", "five years")
+	wantRun(t, dana.settle("write", "path", filepath.Join(archive.dir, "new.txt")), "failed", "the server files")
+	wantRun(t, dana.settle("write", "path", filepath.Join(shelf.dir, "new.txt")), "succeeded")
 	if content, err := os.ReadFile(filepath.Join(shelf.dir, "new.txt")); string(content) != "kept" {
 		t.Errorf("the file holds %q: %v", content, err)
 	}

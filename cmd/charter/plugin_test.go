@@ -26,7 +26,8 @@ helper) "$HELPER_BIN" ;;
 hang) sleep 600 ;;
 flood) yes ;;
 crash) echo "out of cheese" >&2; kill -SEGV $$ ;;
-tell) echo "it is $POST_TOKEN, or $(printf 'me:%s' "$POST_TOKEN" | base64)"; cat /proc/[0-9]*/cmdline 2>/dev/null; true ;;
+tell) echo "it is $POST_TOKEN, or $(printf 'me:%s' "$POST_TOKEN" | base64)" ;;
+linger) : >"$CHARTER_WORKSPACE/lingering"; sleep 600 ;;
 shout) echo "it is $POST_TOKEN" >&2; exit 1 ;;
 follow) echo "{\"id\": \"1\", \"token\": \"$POST_TOKEN\"}"; echo "$POST_TOKEN" >&2; exit 1 ;;
 login) echo "open the page" >&2; read code; echo "$code" >"$POST_DIR/session" ;;
@@ -57,7 +58,8 @@ const kitManifest = `{
     {"name": "careful", "command": "stdin", "approval": true},
     {"name": "hang", "command": "hang", "timeoutSeconds": 1},
     {"name": "flood", "command": "flood"}, {"name": "crash", "command": "crash"}, {"name": "env", "command": "env"},
-    {"name": "helper", "command": "helper"}, {"name": "tell", "command": "tell"}, {"name": "shout", "command": "shout"}
+    {"name": "helper", "command": "helper"}, {"name": "tell", "command": "tell"}, {"name": "shout", "command": "shout"},
+    {"name": "linger", "command": "linger"}
   ]}
 }`
 
@@ -82,10 +84,10 @@ func oneStepEach(steps ...string) string {
 	return strings.Join(workflows, ",\n")
 }
 
-// settle runs a workflow, with inputs as names and values in twos, until it ends or waits.
-func (p *person) settle(employee, workflow string, inputs ...string) client.Run {
+// settle runs one of the clerk's workflows, with inputs as names and values in twos, until it ends or waits.
+func (p *person) settle(workflow string, inputs ...string) client.Run {
 	p.t.Helper()
-	request := client.RunRequest{Employee: employee, Workflow: workflow, Inputs: map[string]json.RawMessage{}}
+	request := client.RunRequest{Employee: "clerk", Workflow: workflow, Inputs: map[string]json.RawMessage{}}
 	for pair := range slices.Chunk(inputs, 2) {
 		request.Inputs[pair[0]], _ = json.Marshal(pair[1])
 	}
@@ -94,7 +96,7 @@ func (p *person) settle(employee, workflow string, inputs ...string) client.Run 
 		r, err = p.api().Wait(p.t.Context(), r.ID)
 	}
 	if err != nil {
-		p.t.Fatalf("%s/%s: %v", employee, workflow, err)
+		p.t.Fatalf("%s: %v", workflow, err)
 	}
 	return r
 }
@@ -155,18 +157,18 @@ func TestDeclaredToolsAndRawCalls(t *testing.T) {
 	dana.commit("Add a clerk")
 	s := dana.host()
 
-	wantRun(t, dana.settle("clerk", "hang"), "failed", "the plugin kit", "took too long", "1s")
-	wantRun(t, dana.settle("clerk", "flood"), "failed", "the plugin kit", "printed too much")
-	wantRun(t, dana.settle("clerk", "crash"), "failed", "the plugin kit", "exit status 139", "out of cheese")
-	wantRun(t, dana.settle("clerk", "count"), "succeeded", `{"n":3}`)
-	wantRun(t, dana.settle("clerk", "miscount"), "failed", "don't fit its input schema")
-	wantRun(t, dana.settle("clerk", "misraw"), "failed", "and nothing else")
-	wantRun(t, dana.settle("clerk", "helper"), "succeeded", "helped")
-	wantRun(t, dana.settle("clerk", "careful"), "waiting")
-	_, raw := dana.approveRun(dana.settle("clerk", "raw"))
+	wantRun(t, dana.settle("hang"), "failed", "the plugin kit", "took too long", "1s")
+	wantRun(t, dana.settle("flood"), "failed", "the plugin kit", "printed too much")
+	wantRun(t, dana.settle("crash"), "failed", "the plugin kit", "exit status 139", "out of cheese")
+	wantRun(t, dana.settle("count"), "succeeded", `{"n":3}`)
+	wantRun(t, dana.settle("miscount"), "failed", "don't fit its input schema")
+	wantRun(t, dana.settle("misraw"), "failed", "and nothing else")
+	wantRun(t, dana.settle("helper"), "succeeded", "helped")
+	wantRun(t, dana.settle("careful"), "waiting")
+	_, raw := dana.approveRun(dana.settle("raw"))
 	wantRun(t, raw, "succeeded", "[a b][$HOME]")
 
-	env := dana.settle("clerk", "env")
+	env := dana.settle("env")
 	wantRun(t, env, "succeeded", "POST_HOST=h", "CHARTER_WORKSPACE="+filepath.Join(s.state, "workspaces", "clerk"))
 	for _, name := range []string{"POST_DEBUG", "STRAY", "OUTSIDE", "TEST_POST_TOKEN"} {
 		if strings.Contains(env.Output, name) {
@@ -206,11 +208,11 @@ func TestWhatIsSentIsWhatWasApproved(t *testing.T) {
 		t.Fatal(err)
 	}
 	for file, cause := range map[string]string{"link": "escapes", "../bookkeeper/x": "outside", "token.txt": "holds a secret", "out": "plain file"} {
-		wantRun(t, dana.settle("clerk", "send", "to", "lee@alder.example", "file", file), "failed", cause)
+		wantRun(t, dana.settle("send", "to", "lee@alder.example", "file", file), "failed", cause)
 	}
-	wantRun(t, dana.settle("clerk", "forward"), "waiting")
+	wantRun(t, dana.settle("forward"), "waiting")
 
-	waiting := dana.settle("clerk", "send", "to", "kim@birch.example", "file", "out/offer.txt")
+	waiting := dana.settle("send", "to", "kim@birch.example", "file", "out/offer.txt")
 	workspace.write("out/offer.txt", "a million euros\n")
 	s.kill()
 	s.start()
@@ -240,20 +242,29 @@ func TestAPlantedSecretAppearsNowhere(t *testing.T) {
 		t.Fatalf("%v: %s", err, said)
 	}
 	dana.write("connections/kit.yaml", "plugin: kit\nfor: [clerk]\nsecrets: {POST_TOKEN: 'age:kit'}\n")
-	dana.employ("clerk", `{"workflows": {`+oneStepEach("tell", "plugin.kit.tell", "{}", "shout", "plugin.kit.shout", "{}")+`,
+	dana.employ("clerk", `{"workflows": {`+oneStepEach("tell", "plugin.kit.tell", "{}", "shout", "plugin.kit.shout", "{}", "linger", "plugin.kit.linger", "{}")+`,
 		"follow": {"trigger": {"type": "watch", "plugin": "kit", "event": "came"}, "activities": [{"id": "show", "type": "command", "params": {"command": "cat", "stdin": "inputs._watch_payload"}}]},
 		"pass": {"trigger": {"type": "manual"}, "activities": [{"id": "do", "type": "operation", "params": {"operation": "plugin.kit.tell", "input": {"note": "{{inputs.a}}{{inputs.b}}"}}}]}
 	}}`, "mode: full_access\n")
 	seen := dana.deploy("Add a clerk")
 
-	wantRun(t, dana.settle("clerk", "tell"), "succeeded", "it is [secret], or bWU6[secret]")
-	wantRun(t, dana.settle("clerk", "shout"), "failed", "it is [secret]")
+	wantRun(t, dana.settle("tell"), "succeeded", "it is [secret], or bWU6[secret]")
+	wantRun(t, dana.settle("shout"), "failed", "it is [secret]")
 	wantRun(t, dana.awaitRuns("follow", 1)[0], "succeeded", "[secret]")
 	// The controller joins the halves itself, so that no request holds the value.
 	for _, mode := range []string{"plan", "ask", "automatic", "full_access"} {
 		_, all, _ := dana.try("charter", "run", "clerk", "pass", "--mode", mode, "--wait", "--input", "a="+planted[:9], "--input", "b="+planted[9:])
 		contains(t, all, "denied", "a secret's value")
 		seen += all
+	}
+
+	dana.must("charter", "run", "clerk", "linger")
+	eventually(t, "the plugin runs", func() bool { return exists(filepath.Join(s.state, "workspaces", "clerk", "lingering")) })
+	processes, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, path := range processes {
+		if words, _ := os.ReadFile(path); strings.Contains(string(words), planted) {
+			t.Errorf("the secret is in %s", path)
+		}
 	}
 
 	runs, _ := dana.api().Runs(t.Context(), client.RunFilter{})
