@@ -1,11 +1,14 @@
 package controller
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -15,8 +18,13 @@ const maxNamed = 10
 // apply makes what runs match a revision that has just gone live, and says what it did.
 func (c *Controller) apply(live reconcile.Version) (said []string) {
 	before := c.applied
-	c.applied = live
+	if c.applied = live; before.Revision == nil {
+		before.Revision = &revision.Revision{Company: &schema.Company{}}
+	}
+	changed := live.Company.ChangedSince(before.Company)
+	c.noteOrigins(live, changed)
 	c.Gate.Secrets.Learn(live.Revision)
+	c.Connections.Apply(live.Revision)
 	changes := c.Triggers.Apply(live)
 	for _, group := range []struct {
 		verb  string
@@ -26,25 +34,29 @@ func (c *Controller) apply(live reconcile.Version) (said []string) {
 			said = append(said, fmt.Sprintf("triggers %s: %s", group.verb, strings.Join(abridge(group.names), ", ")))
 		}
 	}
-	degraded := abridge(c.newlyDegraded(before, live))
+	degraded := abridge(c.newlyDegraded(before, live, changed))
 	for _, line := range degraded {
 		c.Log.Warn("a workflow can't run", "workflow", line)
 	}
 	return append(said, degraded...)
 }
 
-func (c *Controller) newlyDegraded(before, live reconcile.Version) (lines []string) {
-	previous := &schema.Company{}
-	if before.Revision != nil {
-		previous = before.Company
+func (c *Controller) noteOrigins(live reconcile.Version, changed []*schema.Employee) {
+	ctx := context.Background()
+	cause, err := record{c.DB}.cause(ctx, live.Commit)
+	if err = errors.Join(err, c.Gate.Origins.Follow(ctx, c.DB, live, changed, cause)); err != nil {
+		c.Log.Warn("can't store who signed the grants", "error", err)
 	}
-	for _, e := range live.Company.ChangedSince(previous) {
+}
+
+func (c *Controller) newlyDegraded(before, live reconcile.Version, changed []*schema.Employee) (lines []string) {
+	for _, e := range changed {
 		for _, w := range e.Workflows {
 			standing := c.Dispatcher.Standing(live, e, w)
 			if standing.State != dispatch.Degraded {
 				continue
 			}
-			if old, oldWorkflow, err := dispatch.Find(previous, e.Slug, w.Name); err != nil || c.Dispatcher.Standing(before, old, oldWorkflow) != standing {
+			if old, oldWorkflow, err := dispatch.Find(before.Company, e.Slug, w.Name); err != nil || c.Dispatcher.Standing(before, old, oldWorkflow) != standing {
 				lines = append(lines, fmt.Sprintf("%s/%s is degraded: %s", e.Slug, w.Name, standing.Reason))
 			}
 		}

@@ -19,7 +19,9 @@ import (
 	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/controller/gate"
 	"github.com/charter-controller/charter/controller/inbox"
+	"github.com/charter-controller/charter/controller/journal"
 	"github.com/charter-controller/charter/controller/metrics"
+	"github.com/charter-controller/charter/controller/notify"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/sandbox"
 	"github.com/charter-controller/charter/controller/secret"
@@ -151,7 +153,7 @@ func (c *Controller) assemble(ctx context.Context) error {
 		}
 		c.onStop(config.Repo.Close)
 	}
-	c.Reconciler = reconcile.New(config)
+	c.Reconciler, c.Key = reconcile.New(config), key
 	current := c.Reconciler.Current
 
 	pauses, err := gate.LoadPauses(ctx, c.DB)
@@ -168,9 +170,15 @@ func (c *Controller) assemble(ctx context.Context) error {
 	if err := box.Check(); err != nil {
 		c.Log.Warn("commands and plugins can't run", "error", err)
 	}
-	connections := &connection.Connections{Stage: c.Stage, Sandbox: box, Secrets: secrets, Layout: c.layout}
+	connections := &connection.Connections{Stage: c.Stage, Sandbox: box, Secrets: secrets, Layout: c.layout, Log: c.Log}
+	c.Connections = connections
+	c.onStop(func() error { connections.Stop(); return nil })
 	c.Auth = auth.New(c.DB, current)
-	c.Gate = &gate.Gate{DB: c.DB, Runs: c.Runs, Secrets: secrets, Layout: c.layout, Pauses: pauses, Metrics: c.metrics, Current: current}
+	origins, err := journal.LoadOrigins(ctx, c.DB)
+	if err != nil {
+		return err
+	}
+	c.Gate = &gate.Gate{DB: c.DB, Origins: origins, Runs: c.Runs, Secrets: secrets, Layout: c.layout, Pauses: pauses, Metrics: c.metrics, Current: current}
 	c.Dispatcher = &dispatch.Dispatcher{Runs: c.Runs, Metrics: c.metrics, Current: current, Stage: c.Stage, Paused: pauses.Reason}
 	workflows := &workflow.Driver{
 		DB: c.DB, Runs: c.Runs, Gate: c.Gate, Dispatcher: c.Dispatcher, Connections: connections,
@@ -178,6 +186,7 @@ func (c *Controller) assemble(ctx context.Context) error {
 	}
 	c.Dispatcher.Lacks = workflows.Lacks
 	c.Runs.Drivers, c.Runs.Admit, c.Runs.Ended = map[run.Kind]run.Driver{run.KindWorkflow: workflows.Advance}, workflows.Admit, inbox.Withdraw
+	c.Runs.Abandon = c.Gate.Abandon
 	c.Triggers, err = trigger.New(ctx, trigger.Config{
 		DB: c.DB, Dispatcher: c.Dispatcher, Connections: connections, Secrets: secrets, Layout: c.layout, Log: c.Log, Current: current,
 		HookToken: func(ctx context.Context, token, employee, workflow string) bool {
@@ -212,7 +221,8 @@ func (c *Controller) goLive(ctx context.Context) error {
 	if c.Follow != nil {
 		follow = append(follow, func(ctx context.Context) { c.Reconciler.Report(ctx, c.Gate.Secrets.Get) })
 	}
-	c.background(append(follow, c.tidy)...)
+	c.Notifier = &notify.Notifier{DB: c.DB, Gate: c.Gate, Dispatcher: c.Dispatcher, Current: c.Reconciler.Current, Log: c.Log}
+	c.background(append(follow, c.tidy, c.Notifier.Run)...)
 	return nil
 }
 
@@ -222,6 +232,7 @@ func (c *Controller) tidy(ctx context.Context) {
 		err := c.DB.Update(ctx, func(tx *store.Tx) error {
 			return errors.Join(dispatch.DropOldClaims(tx), gate.DropOldUsage(tx), inbox.DropAnsweredBefore(tx, time.Now().Add(-c.Retention)))
 		})
+		err = errors.Join(err, connection.DropSnapshots(ctx, c.DB, c.layout))
 		if err != nil && ctx.Err() == nil {
 			c.Log.Warn("can't tidy the state", "error", err)
 		}

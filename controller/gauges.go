@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/charter-controller/charter/controller/connection"
 	"github.com/charter-controller/charter/controller/inbox"
 	"github.com/charter-controller/charter/controller/metrics"
 	"github.com/charter-controller/charter/controller/run"
@@ -31,6 +32,22 @@ func (c *Controller) addGauges() {
 	})
 	state("employees", "Employees in the live revision.", nil, func(s *reconcile.State, report metrics.Report) { report(float64(len(s.Live.Company.Employees))) })
 	state("pauses", "Pauses in force, on one employee or on all.", nil, func(_ *reconcile.State, report metrics.Report) { report(float64(len(c.Gate.Pauses.All()))) })
+	state("connections", "Connections, by the outcome of their latest check.", []string{"state"}, func(_ *reconcile.State, report metrics.Report) {
+		counts := map[connection.State]float64{connection.Starting: 0, connection.Healthy: 0, connection.Unhealthy: 0}
+		for _, s := range c.Connections.Statuses() {
+			counts[s.State]++
+		}
+		for state, count := range counts {
+			report(count, string(state))
+		}
+	})
+	state("tools_withheld", "Tools of MCP servers that aren't pinned, or differ from their pins.", nil, func(_ *reconcile.State, report metrics.Report) {
+		count := 0
+		for _, s := range c.Connections.Statuses() {
+			count += len(s.Withheld)
+		}
+		report(float64(count))
+	})
 	state("triggers_unhealthy", "Triggers that can't do their work.", []string{"type"}, func(_ *reconcile.State, report metrics.Report) {
 		for kind, count := range c.Triggers.Unhealthy() {
 			report(float64(count), string(kind))

@@ -58,3 +58,9 @@ func (r record) WasLive(ctx context.Context, commit string) (was bool, err error
 	err = r.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM revisions WHERE commit_hash = $1)`, commit).Scan(&was)
 	return was, err
 }
+
+// cause says how a commit last came to be live.
+func (r record) cause(ctx context.Context, commit string) (string, error) {
+	causes, err := store.All(ctx, r.db, store.Column[string], `SELECT cause FROM revisions WHERE commit_hash = $1 ORDER BY seq DESC LIMIT 1`, commit)
+	return append(causes, "saved in the work tree")[0], err
+}

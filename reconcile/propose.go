@@ -41,6 +41,8 @@ var ErrCannotPropose = errors.New("it can't be committed")
 // Propose commits a wish with a sign-off that key attests for its owner. The
 // commit is admitted as any other is: this is no second way to become live.
 func (r *Reconciler) Propose(ctx context.Context, wish Wish, key ssh.Signer, secret Secret) (Proposal, error) {
+	r.proposing.Lock()
+	defer r.proposing.Unlock()
 	if err := r.Sync(ctx); err != nil {
 		return Proposal{}, err
 	}

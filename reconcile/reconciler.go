@@ -67,6 +67,8 @@ type Reconciler struct {
 	refused    string
 	storedHeld string // what the Record has as held
 
+	proposing sync.Mutex // each wish starts from the commit of the one before
+
 	oldMu sync.Mutex
 	old   []Version // the last few that were live, for the runs that began in them
 

@@ -36,7 +36,9 @@ func (a *app) auditCommand() *cobra.Command {
 		filter.Backwards = last > 0
 		entries := controller.Audit(ctx, filter)
 		if last > 0 {
-			entries = lastOf(entries, last)
+			entries = lastOf(entries, last, func() {
+				fmt.Fprintf(a.err, "note: these are only the last %d entries; --limit -1 shows all\n", last)
+			})
 		}
 		return a.printAudit(entries)
 	})
@@ -53,7 +55,8 @@ func (a *app) auditCommand() *cobra.Command {
 }
 
 // lastOf takes entries that come newest first, and yields the first so many in order.
-func lastOf(backwards iter.Seq2[client.Entry, error], count int) iter.Seq2[client.Entry, error] {
+// It calls cut if there were more.
+func lastOf(backwards iter.Seq2[client.Entry, error], count int, cut func()) iter.Seq2[client.Entry, error] {
 	return func(yield func(client.Entry, error) bool) {
 		var kept []client.Entry
 		for entry, err := range backwards {
@@ -61,9 +64,11 @@ func lastOf(backwards iter.Seq2[client.Entry, error], count int) iter.Seq2[clien
 				yield(entry, err)
 				return
 			}
-			if kept = append(kept, entry); len(kept) == count {
+			if len(kept) == count {
+				defer cut()
 				break
 			}
+			kept = append(kept, entry)
 		}
 		for _, entry := range slices.Backward(kept) {
 			if !yield(entry, nil) {
@@ -131,7 +136,11 @@ func (a *app) printEntries(entries []client.Entry) {
 			{"with", strings.TrimPrefix(string(e.Args), "null")}, {"why", why}, {"granted", e.GrantedBy}, {"person", e.Person}, {e.Outcome, strings.TrimSpace(cmp.Or(e.Result, "-"))},
 		} {
 			if field[0] != "" && field[1] != "" {
-				a.printf("  %-10s %.400s\n", field[0], field[1])
+				shown := fmt.Sprintf("%.400s", field[1])
+				if len(shown) < len(field[1]) {
+					shown += "… (cut; --format json shows all)"
+				}
+				a.printf("  %-10s %s\n", field[0], shown)
 			}
 		}
 	}

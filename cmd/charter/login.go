@@ -3,88 +3,35 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/charter-controller/charter/controller/api"
 	"github.com/charter-controller/charter/controller/client"
-	"github.com/charter-controller/charter/schema"
 )
 
-// loginFile is the saved login, or for a company's folder, the one that dev or demo made for it.
-func loginFile(folder string) (string, error) {
-	dir, err := configDir()
-	if folder != "" {
-		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
-			folder = resolved
-		}
-		return filepath.Join(dir, "folders", schema.DigestOf(folder).String()+".json"), err
-	}
-	return filepath.Join(dir, "login.json"), err
-}
-
-func saveFolderLogin(folder string, login *client.Client) error {
-	path, err := loginFile(folder)
-	if err != nil {
-		return err
-	}
-	encoded, _ := json.Marshal(login) // strings always encode
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(path, encoded, 0o600)
-}
-
-func forgetFolderLogin(folder string) {
-	if path, err := loginFile(folder); err == nil {
-		_ = os.Remove(path) // it may never have been saved
-	}
-}
-
-// savedLogin never sends a saved token to an address other than the one that it came from.
-func savedLogin() (*client.Client, error) {
-	given := &client.Client{URL: strings.TrimSuffix(os.Getenv("CHARTER_URL"), "/"), Token: os.Getenv("CHARTER_TOKEN")}
-	if given.URL != "" && given.Token != "" {
-		return given, nil
-	}
-	root, _ := companyRoot() // outside a company there is only the user's own login
-	for _, folder := range []string{root, ""} {
-		path, _ := loginFile(folder)
-		content, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		saved := &client.Client{}
-		if err := cmp.Or(err, json.Unmarshal(content, saved)); err != nil {
-			return nil, fmt.Errorf("the saved login %s can't be read: %w", path, err)
-		}
-		if given.URL == "" || given.URL == saved.URL {
-			saved.Token = cmp.Or(given.Token, saved.Token)
-			return saved, nil
-		}
-	}
-	return nil, errors.New("not logged in; run `charter login URL`, or set CHARTER_URL and CHARTER_TOKEN")
-}
-
 // online makes a command that needs a controller.
-func online(use, short string, least, most int, run func(context.Context, *client.Client, []string) error) *cobra.Command {
-	return command(use, short, least, most, func(ctx context.Context, args []string) error {
-		controller, err := savedLogin()
+func online(use, short string, least, most int, run func(context.Context, *client.Client, []string) error) (cmd *cobra.Command) {
+	cmd = command(use, short, least, most, func(ctx context.Context, args []string) error {
+		saved, err := findLogin()
 		if err != nil {
 			return err
 		}
-		return run(ctx, controller, args)
+		if root, err := companyRoot(); err == nil && saved.CompanyID != "" && hasCompany(root) && !mentions(root, saved.CompanyID) {
+			cmd.PrintErrf("warning: this goes to %q at %s, which is not this folder's company\n", saved.Company, saved.URL)
+		}
+		return run(ctx, &saved.Client, args)
 	})
+	return cmd
 }
 
 func (a *app) loginCommand() *cobra.Command {
@@ -103,18 +50,20 @@ func (a *app) loginCommand() *cobra.Command {
 }
 
 func (a *app) login(ctx context.Context, controller *client.Client, keyFile string) error {
+	awaitStart(ctx, controller)
 	token, err := prove(ctx, controller, keyFile)
 	if err != nil {
 		return err
 	}
-	if err := saveFolderLogin("", controller); err != nil {
-		return err
-	}
 	head, err := controller.Head(ctx)
+	if err == nil {
+		err = saveLogin(controller, head)
+	}
 	if err != nil {
 		return err
 	}
 	a.printf("Logged in to %s as %s (%s).\n", head.Company, token.Person, token.Role)
+	a.checkFolderLogin(ctx, controller.URL)
 	if head.Source != client.SourceHosted {
 		return nil
 	}
@@ -129,6 +78,36 @@ func (a *app) login(ctx context.Context, controller *client.Client, keyFile stri
 		a.printf("git can now clone and push %s\n", repository)
 	}
 	return nil
+}
+
+// startTime is how long login waits for a controller that was started just before it.
+const startTime = 5 * time.Second
+
+func awaitStart(ctx context.Context, controller *client.Client) {
+	ctx, cancel := context.WithTimeout(ctx, startTime)
+	defer cancel()
+	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		var problem *client.Problem
+		_, err := controller.Head(ctx)
+		if starting := errors.Is(err, syscall.ECONNREFUSED) || errors.As(err, &problem) && problem.Status == http.StatusServiceUnavailable; !starting {
+			return
+		}
+	}
+}
+
+// checkFolderLogin sees to a login of dev's or demo's, which comes before the one just made.
+func (a *app) checkFolderLogin(ctx context.Context, url string) {
+	root, _ := companyRoot()
+	path, _ := folderLoginFile(root)
+	saved, err := readLogin(path)
+	if err != nil {
+		return
+	}
+	if _, err := saved.Head(ctx); err != nil { // it was killed, and left this behind
+		forgetFolderLogin(root)
+	} else if saved.URL != url {
+		a.printf("Commands in this folder go to %s for as long as that runs.\n", saved.URL)
+	}
 }
 
 // prove tries each of the user's keys, until the controller knows one.

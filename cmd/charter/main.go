@@ -91,11 +91,12 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"In a company's repository:", []*cobra.Command{a.initCommand(), a.checkCommand(), a.canCommand(), a.grantsCommand(), a.whoCommand(), a.planCommand(), a.signCommand(), a.schemaCommand()}},
+		{"In a company's repository:", []*cobra.Command{a.initCommand(), a.checkCommand(), a.canCommand(), a.grantsCommand(), a.whoCommand(), a.planCommand(), a.signCommand(), a.schemaCommand(), a.toolsCommand(), a.connectCommand(), a.secretCommand(), a.doctorCommand()}},
 		{"To run a controller:", []*cobra.Command{a.serveCommand(), a.devCommand(), a.demoCommand()}},
 		{"With a running controller:", []*cobra.Command{
-			a.loginCommand(), a.logoutCommand(), a.tokenCommand(), a.statusCommand(), a.syncCommand(), a.pauseCommand(), a.resumeCommand(),
+			a.loginCommand(), a.logoutCommand(), a.tokenCommand(), a.statusCommand(), a.syncCommand(), a.pinCommand(), a.pauseCommand(), a.resumeCommand(),
 			a.runCommand(), a.runsCommand(), a.cancelCommand(), a.inboxCommand(), a.approveCommand(), a.rejectCommand(), a.resolveCommand(),
+			a.auditCommand(), a.suggestCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

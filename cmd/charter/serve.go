@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -56,6 +57,7 @@ func (s *serving) run(ctx context.Context, a *app, started func(*controller.Cont
 	default:
 		return usagef("--log-format must be text or json, not %q", s.logFormat)
 	}
+	syscall.Umask(0o077) // the state's folder may be one that others can read
 	c, err := controller.Start(ctx, s.Options)
 	if err != nil {
 		return err
@@ -93,6 +95,7 @@ func (a *app) serveCommand() *cobra.Command {
 				if live := c.Head(); hasCompany(s.Host) && !mentions(s.Host, live.CompanyID) {
 					return fmt.Errorf("the state in %s is that of another company, %s; give this one its own with --state", s.State, live.Company)
 				}
+				s.warnAboutFolder(ctx, c.Head().Live)
 			}
 			return nil
 		})
@@ -115,9 +118,31 @@ func (a *app) serveCommand() *cobra.Command {
 	return cmd
 }
 
+// warnAboutFolder is for whoever takes the hosted folder for what is live, or keeps the state in it.
+func (s *serving) warnAboutFolder(ctx context.Context, live string) {
+	if !hasCompany(s.Host) {
+		return
+	}
+	head, _ := git(ctx, s.Host, "rev-parse", "HEAD")
+	if edits, err := git(ctx, s.Host, "--no-optional-locks", "status", "--porcelain"); err == nil && (edits != "" || head != live) {
+		s.Log.Warn("the folder differs from the live commit, which only a push changes", "folder", s.Host)
+	}
+	if isInside(s.State, s.Host) {
+		s.Log.Warn("the state is inside the company's folder, where its key could be committed", "state", s.State)
+	}
+}
+
+func isInside(path, folder string) bool {
+	path, errPath := filepath.Abs(path)
+	folder, errFolder := filepath.Abs(folder)
+	within, err := filepath.Rel(folder, path)
+	return errors.Join(errPath, errFolder, err) == nil && filepath.IsLocal(within)
+}
+
 func hasCompany(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "charter.yaml"))
-	return err == nil
+	_, errYAML := os.Stat(filepath.Join(dir, "charter.yaml"))
+	_, errYML := os.Stat(filepath.Join(dir, "charter.yml"))
+	return errYAML == nil || errYML == nil
 }
 
 func stateHome(name string) (string, error) {
@@ -141,13 +166,10 @@ func (a *app) devCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if s.State, err = filepath.Abs(cmp.Or(s.State, own)); err != nil {
-			return err
-		} else if inside, _ := filepath.Rel(s.WorkTree, s.State); filepath.IsLocal(inside) {
+		if s.State = cmp.Or(s.State, own); isInside(s.State, s.WorkTree) {
 			return usagef("--state must be outside the work tree, or its keys could be committed")
 		}
 		s.Changes = a.out
-		defer forgetFolderLogin(s.WorkTree)
 		return s.run(ctx, a, func(c *controller.Controller) error {
 			if token, err := c.OwnerToken(ctx); err != nil {
 				fmt.Fprintln(a.err, "warning:", err)
@@ -155,6 +177,9 @@ func (a *app) devCommand() *cobra.Command {
 				return err
 			}
 			a.printf("Live at %s, in stage %s. Commands run in this folder now go to it.\nSave a file to change the company. Ctrl-C stops it.\n", c.URL(), s.Stage)
+			// A dev that fails to start forgets nothing: the login may be that of one which is running.
+			<-ctx.Done()
+			forgetFolderLogin(s.WorkTree)
 			return nil
 		})
 	})

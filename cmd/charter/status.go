@@ -31,6 +31,7 @@ func (a *app) statusCommand() *cobra.Command {
 				a.printf("\n")
 				a.table(rows)
 			}
+			a.printConnections(status.Connections)
 		})
 	}))
 }
@@ -44,6 +45,9 @@ func (a *app) printHead(head client.Head) {
 		a.printf("State: unreachable. The last good fetch was at %s: %s\n", localTime(head.FetchedAt), head.Reason)
 	default:
 		a.printf("State: %s, at %s: %s\n", head.State, reconcile.Short(head.Tip), head.Reason)
+	}
+	if head.NotifyProblem != "" {
+		a.printf("Notifications: %s\n", head.NotifyProblem)
 	}
 	if head.ForgeProblem != "" {
 		a.printf("Forge: %s\n", head.ForgeProblem)

@@ -57,6 +57,7 @@ func (a *API) Mount(mux *http.ServeMux) {
 
 	mux.Handle("GET /api/v1/head", query(a, func(call) (client.Head, error) { return s.Head(), nil }))
 	mux.Handle("GET /api/v1/status", query(a, func(call) (client.Status, error) { return s.Status(), nil }))
+	mux.Handle("GET /api/v1/connections/{name}/tools", query(a, func(c call) (client.Pins, error) { return s.Offered(c.ctx, c.PathValue("name")) }))
 	mux.Handle("POST /api/v1/sync", command(a, s.Sync))
 	mux.Handle("POST /api/v1/pause", command(a, s.Pause))
 	mux.Handle("POST /api/v1/resume", command(a, s.Resume))
@@ -69,6 +70,7 @@ func (a *API) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /api/v1/runs/{id}/output", a.authenticated(a.output))
 	mux.Handle("POST /api/v1/runs/{id}/cancel", query(a, func(c call) (client.Run, error) { return s.Cancel(c.ctx, c.who, c.PathValue("id")) }))
 
+	a.mountAudit(mux)
 	mux.Handle("GET /api/v1/inbox", query(a, func(c call) ([]client.Item, error) { return s.Inbox(c.ctx, c.FormValue("after")) }))
 	mux.Handle("POST /api/v1/inbox/{id}", a.authenticated(func(w http.ResponseWriter, c call) error {
 		return exchange(w, c.Request, maxBody, func(answer client.Answer) (client.Item, error) {
@@ -147,6 +149,8 @@ func exchange[Request, Reply any](w http.ResponseWriter, r *http.Request, limit 
 	decoder.DisallowUnknownFields() // a misspelled mode must not start a looser run
 	if err := decoder.Decode(&request); err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%w: %w", service.ErrInvalid, err)
+	} else if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%w: the body goes on after its JSON object", service.ErrInvalid)
 	}
 	reply, err := do(request)
 	if err == nil {

@@ -41,6 +41,7 @@ type Head struct {
 	FetchedAt time.Time `json:"fetched_at,omitzero"`
 
 	ForgeProblem  string `json:"forge_problem,omitempty"`
+	NotifyProblem string `json:"notify_problem,omitempty"`
 	ControllerKey string `json:"controller_key"`
 }
 
@@ -56,8 +57,9 @@ const (
 // Status is the whole controller at a glance.
 type Status struct {
 	Head
-	Paused    []Pause    `json:"paused"`
-	Workflows []Workflow `json:"workflows"`
+	Paused      []Pause      `json:"paused"`
+	Workflows   []Workflow   `json:"workflows"`
+	Connections []Connection `json:"connections"`
 }
 
 // Pause is on one employee, or with "*" on all.
@@ -163,6 +165,9 @@ type Item struct {
 	Run       string          `json:"run,omitempty"`
 	CreatedAt time.Time       `json:"created_at"`
 	Answer    string          `json:"answer,omitempty"`
+	// AlwaysOffered is true of an ask that an owner can turn into a standing grant.
+	AlwaysOffered bool      `json:"always_offered"`
+	Grant         *Proposal `json:"grant,omitempty"` // what came of doing so
 }
 
 // Answer is a person's reply to an item: approved, rejected, done or retry. With
@@ -170,6 +175,9 @@ type Item struct {
 type Answer struct {
 	Answer string `json:"answer"`
 	Note   string `json:"note,omitempty"`
+	// Always makes an approval a standing grant too, up to MaxCents if that is set.
+	Always   bool   `json:"always,omitempty"`
+	MaxCents *int64 `json:"max_cents,omitempty"`
 }
 
 // Problem is the body of every failed request.

@@ -22,8 +22,12 @@ func (g *Gate) Abandon(tx *store.Tx, r *run.Run, step run.Step) (inDoubt bool, e
 		item, err := inbox.Latest(ctx, tx, r.ID, step.Key)
 		if errors.Is(err, inbox.ErrNotFound) {
 			return false, nil
+		} else if err != nil {
+			return false, err
+		} else if item.Answer == inbox.Withdrawn { // or the journal would show it as waiting for good
+			return false, g.journalAnswer(tx, item, r.Reason)
 		}
-		return err == nil && item.Kind == inbox.KindUnknown && item.Answer == "", err
+		return item.Kind == inbox.KindUnknown && item.Answer == "", nil
 	}
 	entry, err := journal.LastIntent(ctx, tx, r.ID, step.Key)
 	if entry == nil {

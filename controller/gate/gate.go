@@ -102,6 +102,7 @@ type passage struct {
 	decision  grant.Decision
 	decidedBy string // a commit
 	day       string // on which it was decided, and so counts
+	resumed   bool   // the call was begun before, and cut off
 }
 
 func (p *passage) bind() {
@@ -129,7 +130,7 @@ func (p *passage) admit(ctx context.Context, tx *store.Tx) error {
 	}
 	if p.Step.State == "" {
 		p.Step.Input = run.DataOf(p.call.Args)
-		return p.decideAndAct(tx, nil, false)
+		return p.decideAndAct(tx, nil)
 	}
 	item, err := inbox.Latest(ctx, tx, p.Run.ID, p.Step.Key)
 	if errors.Is(err, inbox.ErrNotFound) {
@@ -139,7 +140,8 @@ func (p *passage) admit(ctx context.Context, tx *store.Tx) error {
 	}
 	switch {
 	case p.Step.State == run.StepStarted && (p.call.Repeatable || p.mark() == schema.MarkRead) && p.call.Via == p.Step.Via:
-		return p.decideAndAct(tx, item, true)
+		p.resumed = true
+		return p.decideAndAct(tx, item)
 	case p.Step.State == run.StepStarted:
 		return p.raise(tx, inbox.KindUnknown, journal.Unknown, "the controller stopped during the call, so it may or may not have had its effect")
 	case item.Answer == "":
@@ -154,20 +156,20 @@ func (p *passage) admit(ctx context.Context, tx *store.Tx) error {
 		}{item.AnsweredBy})
 		return p.finish(tx, run.StepSucceeded, []byte(cmp.Or(item.Note, string(output))), "")
 	}
-	return p.decideAndAct(tx, item, false)
+	return p.decideAndAct(tx, item)
 }
 
 // decideAndAct decides afresh, whatever was decided before. An answered item
 // is a person's word for this one call. A resumed call has already been counted
 // against the day's limits.
-func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item, resumed bool) error {
-	if err := p.decide(tx, resumed); err != nil {
+func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item) error {
+	if err := p.decide(tx); err != nil {
 		return err
 	}
 	approver := p.approver(answered)
 	permitted := p.decision.Verdict == grant.Allow || p.decision.Verdict != grant.Deny && approver != ""
 	switch {
-	case !permitted && resumed && p.mark() != schema.MarkRead:
+	case !permitted && p.resumed && p.mark() != schema.MarkRead:
 		return p.raise(tx, inbox.KindUnknown, journal.Unknown, "the controller stopped during the call, and it may not be repeated: "+p.decision.Reason())
 	case p.decision.Verdict == grant.Deny:
 		if err := p.journal(tx, journal.Denied, p.decision.Reason(), ""); err != nil {
@@ -178,7 +180,7 @@ func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item, resumed bool)
 		return p.conclude(tx, nil, p.call.Unusable)
 	case !permitted:
 		return p.raise(tx, inbox.KindAsk, journal.Asked, p.decision.Reason())
-	case approver == "" && !resumed:
+	case approver == "" && !p.resumed:
 		if err := p.reserve(tx); err != nil {
 			return err
 		}
@@ -190,14 +192,14 @@ func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item, resumed bool)
 	return p.Runs.Record(tx, p.Run.ID, &p.Step)
 }
 
-func (p *passage) decide(tx *store.Tx, resumed bool) error {
+func (p *passage) decide(tx *store.Tx) error {
 	now := time.Now()
 	call := grant.Call{
 		Employee: p.Run.Employee, Operation: p.call.Operation, Args: p.args,
 		HardLimit: cmp.Or(p.hardLimit, p.Pauses.Reason(p.Run.Employee)),
 	}
 	var err error
-	if p.day = p.state.Live.Grants.Day(now); !resumed {
+	if p.day = p.state.Live.Grants.Day(now); !p.resumed {
 		if call.Used, err = readUsage(tx, p.day, call); err != nil {
 			return err
 		}
@@ -268,7 +270,9 @@ func (p *passage) conclude(tx *store.Tx, output []byte, failure error) error {
 	detail := excerpt(output)
 	if failure != nil {
 		state, event, problem, output = run.StepFailed, journal.Failed, p.Secrets.MaskText(failure.Error()), nil
-		if errors.As(failure, new(tool.Uncertain)) && !p.call.Repeatable && p.mark() != schema.MarkRead {
+		if p.resumed && p.mark() != schema.MarkRead { // this failure says nothing of the first try
+			return p.raise(tx, inbox.KindUnknown, journal.Unknown, "the controller stopped during the call, and repeating it failed: "+problem)
+		} else if errors.As(failure, new(tool.Uncertain)) && !p.call.Repeatable && p.mark() != schema.MarkRead {
 			state = run.StepUncertain
 		}
 		detail = problem

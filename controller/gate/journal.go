@@ -35,10 +35,14 @@ func (g *Gate) Answer(tx *store.Tx, item *inbox.Item, answer inbox.Answer, perso
 	if err := inbox.Reply(tx, g.Runs, item, answer, person, note); err != nil || item.Operation == "" {
 		return err
 	}
+	return g.journalAnswer(tx, item, note)
+}
+
+func (g *Gate) journalAnswer(tx *store.Tx, item *inbox.Item, detail string) error {
 	args, _ := grant.ReadArgs(item.Args) // they were read before they were stored
 	return journal.Append(tx, journal.Entry{
-		Event: journal.Event(answer), Run: item.Run, Step: item.Step, Employee: item.Employee, Operation: item.Operation,
-		Counterparty: args.Counterparty, Detail: note, Commit: g.Current().Live.Commit, Person: person,
+		Event: journal.Event(item.Answer), Run: item.Run, Step: item.Step, Employee: item.Employee, Operation: item.Operation,
+		Counterparty: args.Counterparty, Detail: detail, Commit: g.Current().Live.Commit, Person: item.AnsweredBy,
 	})
 }
 

@@ -16,6 +16,8 @@ type Filter struct {
 	Since, Until           time.Time // Until is not included
 	// Calls keeps only the first decision on each call, and so counts each once.
 	Calls bool
+	// Approved keeps only the calls that were made on a person's word.
+	Approved bool
 	// Before and After are sequence numbers, to page by. Backwards lists the newest first.
 	Before, After int64
 	Backwards     bool
@@ -54,6 +56,7 @@ func List(ctx context.Context, from store.Reader, f Filter) ([]Decided, error) {
 	store.Add(&where, "j.seq < ?", f.Before)
 	store.Add(&where, "j.seq > ?", f.After)
 	store.Add(&where, "? AND "+isFirstCall, f.Calls)
+	store.Add(&where, "? AND j.event = 'allowed' AND j.person <> ''", f.Approved)
 	order := "ASC"
 	if f.Backwards {
 		order = "DESC"

@@ -32,6 +32,9 @@ func (s *Service) Audit(ctx context.Context, f client.AuditFilter) ([]client.Ent
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	page, err := journal.List(ctx, s.DB, filter)
+	if err == nil && len(page) == 0 && f.From == 0 {
+		err = s.checkSpelling(ctx, filter)
+	}
 	entries := make([]client.Entry, len(page))
 	for i, e := range page {
 		entries[i] = client.Entry{
@@ -41,6 +44,27 @@ func (s *Service) Audit(ctx context.Context, f client.AuditFilter) ([]client.Ent
 		}
 	}
 	return entries, err
+}
+
+// checkSpelling keeps a typo from passing for a clean record. A name that the
+// company no longer has is no typo if the journal has it.
+func (s *Service) checkSpelling(ctx context.Context, f journal.Filter) error {
+	company := s.Reconciler.Current().Live.Company
+	var only journal.Filter
+	var name, hint string
+	if f.Employee != "" && company.Employee(f.Employee) == nil {
+		only.Employee, name, hint = f.Employee, f.Employee, schema.DidYouMean(f.Employee, company.Slugs)
+	} else if f.Operation.Exact() && !company.Catalog.Knows(f.Operation) {
+		only.Operation, name, hint = f.Operation, string(f.Operation), company.Catalog.DidYouMean(string(f.Operation))
+	}
+	if hint == "" {
+		return nil
+	}
+	only.Operation, only.Limit = cmp.Or(only.Operation, "*"), 1
+	if found, err := journal.List(ctx, s.DB, only); err != nil || len(found) > 0 {
+		return err
+	}
+	return fmt.Errorf("%w: neither the company nor its journal has %q%s", ErrInvalid, name, hint)
 }
 
 // parseInstant reads a time, or the start of the day so many after a date.

@@ -11,6 +11,7 @@ import (
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/reconcile/edit"
+	"github.com/charter-controller/charter/reconcile/grant"
 	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/schema"
 	"github.com/charter-controller/charter/schema/op"
@@ -39,7 +40,8 @@ var replies = map[inbox.Kind]struct {
 	inbox.KindHeld:    {nil, "it goes once the branch is live"},
 }
 
-// Answer replies to an item. An approver may reject an ask that only an owner may approve.
+// Answer replies to an item. An approver may reject an ask that only an owner
+// may approve, but may not put away what an owner has yet to see to.
 func (s *Service) Answer(ctx context.Context, who auth.Identity, id string, reply client.Answer) (client.Item, error) {
 	var item *inbox.Item
 	err := s.DB.Update(ctx, func(tx *store.Tx) (err error) {
@@ -73,8 +75,10 @@ func (s *Service) checkAnswer(who auth.Identity, item *inbox.Item, reply client.
 			return err
 		} else if err := s.checkOffer(item); err != nil {
 			return fmt.Errorf("%w: always isn't offered here, and nothing was approved: %w", ErrInvalid, err)
+		} else if args, _ := grant.ReadArgs(item.Args); reply.MaxCents != nil && args.Cents == 0 {
+			return fmt.Errorf("%w: this call has no amount, so one like it would be past any limit in cents; nothing was approved", ErrInvalid)
 		}
-	case item.OwnerOnly && answer != inbox.Rejected:
+	case item.Kind == inbox.KindNotice, item.OwnerOnly && (item.Kind != inbox.KindAsk || answer != inbox.Rejected):
 		return require(who, schema.RoleOwner, "answer this")
 	}
 	return require(who, schema.RoleApprover, "answer the inbox")

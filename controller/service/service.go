@@ -12,8 +12,10 @@ import (
 
 	"github.com/charter-controller/charter/controller/auth"
 	"github.com/charter-controller/charter/controller/client"
+	"github.com/charter-controller/charter/controller/connection"
 	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/controller/gate"
+	"github.com/charter-controller/charter/controller/notify"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/trigger"
@@ -23,13 +25,16 @@ import (
 
 // Service acts for people.
 type Service struct {
-	DB         *store.DB
-	Auth       *auth.Auth
-	Reconciler *reconcile.Reconciler
-	Runs       *run.Engine
-	Dispatcher *dispatch.Dispatcher
-	Gate       *gate.Gate
-	Triggers   *trigger.Manager
+	DB          *store.DB
+	Auth        *auth.Auth
+	Reconciler  *reconcile.Reconciler
+	Runs        *run.Engine
+	Dispatcher  *dispatch.Dispatcher
+	Gate        *gate.Gate
+	Connections *connection.Connections
+	Triggers    *trigger.Manager
+	Notifier    *notify.Notifier
+	Key         ssh.Signer // the controller's own, which attests for owners
 }
 
 // Errors that are the caller's.
@@ -81,7 +86,7 @@ func (s *Service) head(state *reconcile.State) client.Head {
 	head := client.Head{
 		Company: state.Live.Company.Name, CompanyID: state.Live.Company.ID.Name, Source: client.SourceHosted, Branch: r.Branch, Stage: s.Dispatcher.Stage,
 		Live: state.Live.Commit, LiveAt: state.LiveAt, Tip: state.Tip, State: string(state.Sync), Reason: state.Reason, FetchedAt: state.FetchedAt,
-		ForgeProblem: r.ForgeProblem(), ControllerKey: strings.TrimSpace(string(ssh.MarshalAuthorizedKey(r.ControllerKey))),
+		ForgeProblem: r.ForgeProblem(), NotifyProblem: s.Notifier.Problem(), ControllerKey: strings.TrimSpace(string(ssh.MarshalAuthorizedKey(r.ControllerKey))),
 	}
 	if r.Repo == nil {
 		head.Source = client.SourceWorkTree
@@ -94,7 +99,7 @@ func (s *Service) head(state *reconcile.State) client.Head {
 // Status adds the pauses, and every workflow with its trigger's health.
 func (s *Service) Status() client.Status {
 	state := s.Reconciler.Current()
-	status := client.Status{Head: s.head(state), Paused: s.pauses(), Workflows: []client.Workflow{}}
+	status := client.Status{Head: s.head(state), Paused: s.pauses(), Connections: s.connections(), Workflows: []client.Workflow{}}
 	for _, e := range state.Live.Company.Employees {
 		for _, w := range e.Workflows {
 			standing, health := s.Dispatcher.Standing(state.Live, e, w), s.Triggers.Health(e.Slug, w.Name)
@@ -128,12 +133,18 @@ func (s *Service) pauses() []client.Pause {
 
 // Pause is anyone's, as taking authority away always is.
 func (s *Service) Pause(ctx context.Context, who auth.Identity, request client.Pause) ([]client.Pause, error) {
-	company := s.Reconciler.Current().Live.Company
-	if name := request.Employee; name != gate.Everyone && company.Employee(name) == nil {
-		return nil, fmt.Errorf("%w: there is no employee %q%s", ErrInvalid, name, schema.DidYouMean(name, company.Slugs))
+	if err := s.checkPausable(request.Employee); err != nil {
+		return nil, err
 	}
 	err := s.Gate.Pause(ctx, request.Employee, who.Person)
 	return s.pauses(), err
+}
+
+func (s *Service) checkPausable(name string) error {
+	if company := s.Reconciler.Current().Live.Company; name != gate.Everyone && company.Employee(name) == nil {
+		return fmt.Errorf("%w: there is no employee %q%s", ErrInvalid, name, schema.DidYouMean(name, company.Slugs))
+	}
+	return nil
 }
 
 // Resume is an owner's.
@@ -147,5 +158,5 @@ func (s *Service) Resume(ctx context.Context, who auth.Identity, request client.
 			return s.pauses(), err
 		}
 	}
-	return s.pauses(), nil
+	return s.pauses(), s.checkPausable(request.Employee)
 }

@@ -29,12 +29,14 @@ func (s *Service) Suggest(ctx context.Context, days, approvals int) ([]client.Su
 		if h.Approved < max(approvals, 1) || h.Rejected > 0 || live.Grants.CanGrant(h.Employee, h.Operation) != nil {
 			continue
 		}
-		asks, err := journal.List(ctx, s.DB, journal.Filter{Employee: h.Employee, Operation: op.Pattern(h.Operation), Since: since, Calls: true, Backwards: true, Limit: auditPage})
+		calls, err := journal.List(ctx, s.DB, journal.Filter{Employee: h.Employee, Operation: op.Pattern(h.Operation), Since: since, Approved: true, Backwards: true, Limit: auditPage})
 		if err != nil {
 			return nil, err
+		} else if len(calls) == 0 { // none has been made, and with nothing to measure the grant would have no limit
+			continue
 		}
 		suggestions = append(suggestions, client.Suggestion{
-			Employee: h.Employee, Operation: h.Operation, File: live.Company.Employee(h.Employee).ControlsAt.File, Setting: tightestGrant(asks),
+			Employee: h.Employee, Operation: h.Operation, File: live.Company.Employee(h.Employee).ControlsAt.File, Setting: tightestGrant(calls),
 			Reason: fmt.Sprintf("was approved each of the %d times that it was answered in %d days", h.Approved, days),
 		})
 	}
@@ -60,27 +62,26 @@ func (s *Service) Suggest(ctx context.Context, days, approvals int) ([]client.Su
 // maxSuggestedNames is how many names a suggested limit lists. With more, there is no pattern to hold it to.
 const maxSuggestedNames = 10
 
-// tightestGrant returns an `always` with each limit that all of the approved calls would have kept to.
-func tightestGrant(asks []journal.Decided) string {
+// tightestGrant returns an `always` with each limit that the calls give a measure for. A call
+// that can't be measured lifts no limit: the next one like it asks.
+func tightestGrant(calls []journal.Decided) string {
 	var most int64
 	names := map[string][]string{}
-	unmeasured := map[string]bool{}
-	for _, ask := range asks {
-		if ask.Outcome != "approved" {
-			continue
-		}
-		args, _ := grant.ReadArgs(ask.Args) // they were read before they were stored
-		most, unmeasured["max_cents"] = max(most, args.Cents), unmeasured["max_cents"] || args.Cents == 0
+	for _, call := range calls {
+		args, _ := grant.ReadArgs(call.Args) // they were read before they were stored
+		most = max(most, args.Cents)
 		for limit, found := range map[string][]string{"recipients": args.Recipients(), "hosts": args.Hosts(), "counterparties": {args.Counterparty}} {
-			names[limit], unmeasured[limit] = append(names[limit], found...), unmeasured[limit] || len(found) == 0 || found[0] == ""
+			if len(found) > 0 && found[0] != "" {
+				names[limit] = append(names[limit], found...)
+			}
 		}
 	}
 	parts := []string{"setting: always"}
-	if most > 0 && !unmeasured["max_cents"] {
+	if most > 0 {
 		parts = append(parts, fmt.Sprint("max_cents: ", most))
 	}
 	for _, limit := range []string{"counterparties", "recipients", "hosts"} {
-		if set := slices.Compact(slices.Sorted(slices.Values(names[limit]))); len(set) > 0 && len(set) <= maxSuggestedNames && !unmeasured[limit] {
+		if set := slices.Compact(slices.Sorted(slices.Values(names[limit]))); len(set) > 0 && len(set) <= maxSuggestedNames {
 			list, _ := json.Marshal(set) // a JSON list is a YAML one, and keeps each name text
 			parts = append(parts, limit+": "+string(list))
 		}

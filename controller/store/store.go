@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/pressly/goose/v3"
 )
@@ -61,11 +62,14 @@ func lockFolder(dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		lock.Close()
-		return nil, fmt.Errorf("another controller is using %s: %w", dir, err)
+	// A program that the last controller was just starting holds the lock until its exec.
+	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+			return lock, nil
+		}
 	}
-	return lock, nil
+	lock.Close()
+	return nil, fmt.Errorf("another controller is using %s: %w", dir, err)
 }
 
 func (db *DB) migrate(ctx context.Context) error {

@@ -50,10 +50,10 @@ func atRest() (heapMB, rssMB, cpuPercent float64) {
 
 // Run it with -benchtime 100000x.
 func BenchmarkWaitingRuns(b *testing.B) {
-	o := open(b, trusted, map[string]string{"w": `"concurrency": 16, ` + steps(wait("w", "3d"))})
 	if b.N == 1 {
 		return // the testing package's trial run
 	}
+	o := open(b, trusted, map[string]string{"w": `"concurrency": 16, ` + steps(wait("w", "3d"))})
 	heap, rss, cpu := atRest()
 	b.ResetTimer()
 	o.work("w", b.N)

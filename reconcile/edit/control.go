@@ -21,6 +21,8 @@ func SetControl(file []byte, operation, value string) ([]byte, error) {
 	var document yaml.Node
 	if !utf8.ValidString(text) {
 		return nil, errors.New("the file isn't UTF-8, so it must be edited by hand")
+	} else if strings.ContainsAny(strings.ReplaceAll(text, "\r\n", ""), "\r\u0085\u2028\u2029") { // YAML counts a line at each
+		return nil, errors.New("the file has line ends other than LF and CRLF, so it must be edited by hand")
 	} else if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		return nil, err
 	}

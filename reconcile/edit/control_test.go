@@ -33,6 +33,8 @@ func TestSetControlRefusesWhatItCannotEditAlone(t *testing.T) {
 		"operations:\n  a.b: &s approval\n  c.d: *s\n",
 		"operations:\n  a.b: {setting: always,\n    max_cents: 5}\n",
 		"\xff\xfem\x00",
+		"mode: ask\roperations:\r  a.b: approval\r",
+		"# Pasted\u2028\noperations:\n  a.b: approval\n  c.d: approval\n",
 	} {
 		if got, err := SetControl([]byte(before), "a.b", "always"); err == nil || !strings.Contains(err.Error(), "by hand") {
 			t.Errorf("%q: got %q, %v", before, got, err)
