@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -15,8 +16,9 @@ import (
 // save stores all that follows from a line: the watch's own run, its listeners' runs and its position.
 func (r *reader) save(tx *store.Tx, l line) error {
 	// Steps and event names can change while the command keeps running.
-	_, workflow, err := dispatch.Find(r.all.Current().Live.Company, r.Employee, r.Workflow)
-	if err != nil {
+	state := r.all.Current()
+	_, workflow, err := dispatch.Find(state.Live.Company, r.Employee, r.Workflow)
+	if err := cmp.Or(err, r.revoked(state, r.Plugin)); err != nil {
 		return err
 	}
 	// The claim is the same for everyone who watches the account, so a listener wakes once.

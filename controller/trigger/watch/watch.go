@@ -138,23 +138,12 @@ func (w *Watch) prepare(state *reconcile.State) (source, error) {
 	e, workflow, err := w.all.Dispatcher.Runnable(state.Live, w.Employee, w.Workflow)
 	if err != nil {
 		return source{}, err
-	} else if w.revoked(state) {
-		return source{}, fmt.Errorf("the commit that is held disables or retires %s", w.Employee)
 	}
 	src, err := sourceOf(state.Live.Company, e, workflow, w.all.Dispatcher.Stage)
 	if err == nil {
-		err = w.all.Connections.Check(state.Live.Revision, src.Provider)
+		err = cmp.Or(w.revoked(state, src.Plugin), w.all.Connections.Check(state.Live.Revision, src.Provider))
 	}
 	return src, err
-}
-
-// revoked follows the gate, for which taking authority away never waits for a sign-off.
-func (w *Watch) revoked(state *reconcile.State) bool {
-	if state.Held == nil {
-		return false
-	}
-	e := state.Held.Company.Employee(w.Employee)
-	return e == nil || !e.Enabled
 }
 
 // waitForChange returns when ctx ends, or on a change that comes with no new
@@ -162,7 +151,7 @@ func (w *Watch) revoked(state *reconcile.State) bool {
 func (w *Watch) waitForChange(ctx context.Context, src source, credentials schema.Digest) {
 	for health.Sleep(ctx, recheckEvery) {
 		state := w.all.Current()
-		if now, err := src.credentials(w.Secrets, state.Live); err == nil && now != credentials || w.revoked(state) {
+		if now, err := src.credentials(w.Secrets, state.Live); err == nil && now != credentials || w.revoked(state, src.Plugin) != nil {
 			return
 		}
 	}

@@ -112,3 +112,20 @@ func TestFollowsItsSecret(t *testing.T) {
 		t.Errorf("a new input gave %+v", changes)
 	}
 }
+
+func TestBlockingEveryReadStopsAWatch(t *testing.T) {
+	files := company(`echo '{"id":1}'; until [ -e more ]; do sleep 0.05; done; echo '{"id":2}'; cat`)
+	files["plugins/feed/plugin.json"] = `{"slug": "feed", "auth": {"type": "env"}, "events": [{"name": "new", "command": "watch"}],
+		"interfaceBindings": {"mail.inbox.read": "read", "mail.message.send": "send"}}`
+	w := world(t, files)
+	m := w.Manager()
+	wantPayloads(t, w, "ada", `{"id":1}`)
+
+	m.Apply(w.Push(files.With(schematest.Files{"employees/ada/controls.yaml": "operations: {mail.inbox.*: blocked}"})))
+	w.Must(os.WriteFile(filepath.Join(w.Layout.Account("news"), "more"), nil, 0o600))
+	untilProblem(w, m, "blocks ada from every read")
+	wantPayloads(t, w, "ada", `{"id":1}`)
+
+	m.Apply(w.Push(files))
+	wantPayloads(t, w, "ada", `{"id":1}`, `{"id":2}`)
+}
