@@ -83,17 +83,20 @@ func (a *app) printAudit(entries iter.Seq2[client.Entry, error]) error {
 	out := bufio.NewWriter(a.out)
 	lines, sheet, all := json.NewEncoder(out), csv.NewWriter(out), []client.Entry{}
 	lines.SetEscapeHTML(false)
-	write := func(e client.Entry) error { all = append(all, e); return nil }
-	switch a.format {
-	case "jsonl":
-		write = func(e client.Entry) error { return lines.Encode(e) }
-	case "csv":
-		write = func(e client.Entry) error { return sheet.Write(auditRow(e)) }
+	if a.format == "csv" {
 		_ = sheet.Write(auditColumns) // it is buffered, and Flush reports
+	default:
+		write = func(e client.Entry) error { all = append(all, e); return nil }
 	}
 	for entry, err := range entries {
-		if err == nil {
-			err = write(entry)
+		switch {
+		case err != nil:
+		case a.format == "jsonl":
+			err = lines.Encode(entry)
+		case a.format == "csv":
+			err = sheet.Write(auditRow(entry))
+		default:
+			all = append(all, entry)
 		}
 		if err != nil {
 			return err

@@ -20,11 +20,12 @@ func (g *Gate) Abandon(tx *store.Tx, r *run.Run, step run.Step) (inDoubt bool, e
 	ctx := context.Background()
 	if step.State == run.StepWaiting {
 		item, err := inbox.Latest(ctx, tx, r.ID, step.Key)
-		if errors.Is(err, inbox.ErrNotFound) {
+		switch {
+		case errors.Is(err, inbox.ErrNotFound):
 			return false, nil
-		} else if err != nil {
+		case err != nil:
 			return false, err
-		} else if item.Answer == inbox.Withdrawn { // or the journal would show it as waiting for good
+		case item.Answer == inbox.Withdrawn: // or the journal would show it as waiting for good
 			return false, g.journalAnswer(tx, item, r.Reason)
 		}
 		return item.Kind == inbox.KindUnknown && item.Answer == "", nil
