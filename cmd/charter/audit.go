@@ -85,8 +85,6 @@ func (a *app) printAudit(entries iter.Seq2[client.Entry, error]) error {
 	lines.SetEscapeHTML(false)
 	if a.format == "csv" {
 		_ = sheet.Write(auditColumns) // it is buffered, and Flush reports
-	default:
-		write = func(e client.Entry) error { all = append(all, e); return nil }
 	}
 	for entry, err := range entries {
 		switch {
