@@ -134,3 +134,33 @@ func TestNoSlipPassesForAnAnswer(t *testing.T) {
 		t.Fatalf("a run started without its mode: %d %s", status, reply)
 	}
 }
+
+func TestAPaymentThatTimesOutReachesAPersonUnlessARetrySettlesIt(t *testing.T) {
+	t.Parallel()
+	dana := found(t)
+	// The till hangs on its first call, fails on its second, and then works.
+	dana.write("plugins/till/plugin.json", `{"slug": "till", "auth": {"type": "env"}, "permissions": {"maxTimeoutSeconds": 3},
+		"interfaceBindings": {"ledger.billpayment.create": "pay {amountCents} {clientKey}"}}`)
+	dana.write("plugins/till/till", tillProgram)
+	dana.write("connections/till.yaml", "plugin: till\nfor: [tries-1, tries-2, tries-3]\n")
+	for attempts := 1; attempts <= 3; attempts++ {
+		dana.employ(fmt.Sprint("tries-", attempts), fmt.Sprintf(`{"requires": {"interfaces": ["ledger"]}, "workflows": {"pay": {"trigger": {"type": "manual"}, "activities": [
+			{"id": "pay", "type": "operation", "on_error": {"retry": %d}, "params": {"operation": "ledger.billpayment.create", "input": {"amountCents": 1}}}]}}}`, attempts),
+			"operations: {ledger.billpayment.create: {setting: always, max_cents: 1}}")
+	}
+	dana.commit("Pay through the till")
+	dana.host()
+	for attempts := 1; attempts <= 3; attempts++ {
+		dana.must("charter", "run", fmt.Sprint("tries-", attempts), "pay")
+	}
+	got := map[string]string{}
+	for _, r := range dana.awaitRuns("pay", 3) {
+		got[r.Employee] = r.State
+	}
+	for _, item := range ask[[]client.Item](dana, "inbox") {
+		got[item.Employee] += ", " + item.Kind
+	}
+	if want := "map[tries-1:failed, unknown tries-2:failed, unknown tries-3:succeeded]"; fmt.Sprint(got) != want {
+		t.Fatalf("got %v, want %s", got, want)
+	}
+}

@@ -36,7 +36,7 @@ func (g *Gate) Abandon(tx *store.Tx, r *run.Run, step run.Step) (inDoubt bool, e
 	}
 	company := g.Current().Live.Company
 	mark := company.Catalog.Lookup(entry.Operation).Mark
-	if mark == schema.MarkRead || step.State == run.StepUncertain && !mark.Gated() {
+	if mark == schema.MarkRead || step.State.Finished() && !mark.Gated() {
 		return false, nil
 	}
 	entry.Event, entry.Person = journal.Unknown, ""

@@ -272,8 +272,10 @@ func (p *passage) conclude(tx *store.Tx, output []byte, failure error) error {
 		state, event, problem, output = run.StepFailed, journal.Failed, p.Secrets.MaskText(failure.Error()), nil
 		if p.resumed && p.mark() != schema.MarkRead { // this failure says nothing of the first try
 			return p.raise(tx, inbox.KindUnknown, journal.Unknown, "the controller stopped during the call, and repeating it failed: "+problem)
-		} else if errors.As(failure, new(tool.Uncertain)) && !p.call.Repeatable && p.mark() != schema.MarkRead {
-			state = run.StepUncertain
+		} else if errors.As(failure, new(tool.Uncertain)) && p.mark() != schema.MarkRead {
+			if state = run.StepUncertain; p.call.Repeatable {
+				state = run.StepInterrupted
+			}
 		}
 		detail = problem
 	} else if len(bytes.TrimSpace(output)) == 0 {

@@ -2,6 +2,8 @@ package run
 
 import (
 	"context"
+	"strconv"
+	"strings"
 
 	"github.com/charter-controller/charter/controller/store"
 )
@@ -17,8 +19,10 @@ const (
 	StepFailed    StepState = "failed"
 	// StepUncertain failed in a way that may have had its effect, so it is not tried again.
 	StepUncertain StepState = "uncertain"
-	StepDenied    StepState = "denied"    // by the gate, or by a person
-	StepCancelled StepState = "cancelled" // it was unfinished when its run ended
+	// StepInterrupted did too, but carries an idempotency key, so another attempt can settle it.
+	StepInterrupted StepState = "interrupted"
+	StepDenied      StepState = "denied"    // by the gate, or by a person
+	StepCancelled   StepState = "cancelled" // it was unfinished when its run ended
 )
 
 // Finished reports whether the step will never run again.
@@ -58,14 +62,38 @@ func HasSteps(ctx context.Context, from store.Reader, runID string) (has bool, e
 	return has, err
 }
 
+// AttemptKey is the key of one attempt at a step, counting from 1.
+func AttemptKey(key string, attempt int) string {
+	if attempt == 1 {
+		return key
+	}
+	return key + "~" + strconv.Itoa(attempt)
+}
+
+// settledLater reports whether a later attempt at an interrupted step succeeded, or has taken over its doubt.
+func settledLater(tx *store.Tx, runID string, step Step) (settled bool, err error) {
+	if step.State != StepInterrupted {
+		return false, nil
+	}
+	key, _, _ := strings.Cut(step.Key, "~")
+	err = tx.QueryRowContext(context.Background(), `SELECT EXISTS (SELECT 1 FROM steps WHERE run_id = $1 AND key > $2 || '~' AND key < $2 || '~:'
+		AND started_at > $3 AND state IN ('succeeded', 'empty', 'interrupted', 'uncertain', 'started'))`, runID, key, step.StartedAt).Scan(&settled)
+	return settled, err
+}
+
 // closeSteps leaves no step of an ended run waiting or started. It is called
 // once for a run, when it has both ended and given up its turn.
 func (e *Engine) closeSteps(tx *store.Tx, r *Run) error {
-	steps, err := store.All(context.Background(), tx, (*Step).columns, selectSteps+`AND state IN ('waiting', 'started', 'uncertain')`, r.ID)
+	steps, err := store.All(context.Background(), tx, (*Step).columns, selectSteps+`AND state IN ('waiting', 'started', 'uncertain', 'interrupted')`, r.ID)
 	if err != nil {
 		return err
 	}
 	for _, step := range steps {
+		if settled, err := settledLater(tx, r.ID, step); err != nil {
+			return err
+		} else if settled {
+			continue
+		}
 		var inDoubt bool
 		if e.Abandon != nil {
 			if inDoubt, err = e.Abandon(tx, r, step); err != nil {

@@ -45,7 +45,8 @@ type returned struct {
 // only once the call has succeeded, or has had all the attempts that it may.
 func (t *turn) pursue(ctx context.Context, v *visit, c *call) run.Step {
 	for !c.inFlight {
-		if c.attempt == 0 || c.record.State == run.StepFailed && c.attempt < v.step.Attempts {
+		mayRetry := c.record.State == run.StepFailed || c.record.State == run.StepInterrupted
+		if c.attempt == 0 || mayRetry && c.attempt < v.step.Attempts {
 			t.nextAttempt(ctx, c)
 			continue
 		}
@@ -67,12 +68,10 @@ func (t *turn) pursue(ctx context.Context, v *visit, c *call) run.Step {
 }
 
 func (t *turn) nextAttempt(ctx context.Context, c *call) {
-	key := c.key
 	if c.attempt++; c.attempt > 1 {
-		key = fmt.Sprintf("%s~%d", c.key, c.attempt)
 		c.notBefore = c.record.EndedAt.Add(min(50*time.Millisecond<<c.attempt, 10*time.Second))
 	}
-	c.record = t.recall(ctx, key)
+	c.record = t.recall(ctx, run.AttemptKey(c.key, c.attempt))
 }
 
 func (t *turn) isDue(ctx context.Context, v *visit, c *call) bool {
