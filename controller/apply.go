@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/schema"
@@ -26,6 +25,9 @@ func (c *Controller) apply(live reconcile.Version) (said []string) {
 	c.Gate.Secrets.Learn(live.Revision)
 	c.Connections.Apply(live.Revision)
 	changes := c.Triggers.Apply(live)
+	if err := c.Triggers.Save(); err != nil {
+		c.Log.Warn("the new clocks can't be stored yet, and until then won't catch up after a crash", "error", err)
+	}
 	for _, group := range []struct {
 		verb  string
 		names []string
@@ -51,14 +53,12 @@ func (c *Controller) noteOrigins(live reconcile.Version, changed []*schema.Emplo
 
 func (c *Controller) newlyDegraded(before, live reconcile.Version, changed []*schema.Employee) (lines []string) {
 	for _, e := range changed {
-		for _, w := range e.Workflows {
-			standing := c.Dispatcher.Standing(live, e, w)
-			if standing.State != dispatch.Degraded {
-				continue
-			}
-			if old, oldWorkflow, err := dispatch.Find(before.Company, e.Slug, w.Name); err != nil || c.Dispatcher.Standing(before, old, oldWorkflow) != standing {
-				lines = append(lines, fmt.Sprintf("%s/%s is degraded: %s", e.Slug, w.Name, standing.Reason))
-			}
+		workflows, what := c.Dispatcher.Lacking(live, e)
+		if workflows == "" {
+			continue
+		}
+		if were, lacked := c.Dispatcher.Lacking(before, before.Company.Employee(e.Slug)); were != workflows || lacked != what {
+			lines = append(lines, fmt.Sprintf("degraded: %s's %s: %s", e.Slug, workflows, what))
 		}
 	}
 	return lines

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charter-controller/charter/reconcile"
@@ -59,4 +60,24 @@ func (d *Dispatcher) checkActive(in reconcile.Version, e *schema.Employee, w *sc
 		return fmt.Errorf("%s/%s is %s, so %w: %s", e.Slug, w.Name, standing.State, ErrInactive, standing.Reason)
 	}
 	return nil
+}
+
+// Lacking sums up an employee's degraded workflows: which they are, and each
+// thing that they lack, once. Both are empty if there are none, or e is nil.
+func (d *Dispatcher) Lacking(in reconcile.Version, e *schema.Employee) (workflows, what string) {
+	if e == nil {
+		return "", ""
+	}
+	var names, reasons []string
+	for _, w := range e.Workflows {
+		if standing := d.Standing(in, e, w); standing.State == Degraded {
+			names = append(names, w.Name)
+			for reason := range strings.SplitSeq(standing.Reason, "; ") {
+				if !slices.Contains(reasons, reason) {
+					reasons = append(reasons, reason)
+				}
+			}
+		}
+	}
+	return schema.ListOf(names, "and"), strings.Join(reasons, "; ")
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/controller/inbox"
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/reconcile"
@@ -97,19 +96,9 @@ func heldItem(state *reconcile.State) *inbox.Item {
 }
 
 func (n *Notifier) lackingItem(live reconcile.Version, e *schema.Employee) *inbox.Item {
-	if e == nil {
+	workflows, what := n.Dispatcher.Lacking(live, e)
+	if workflows == "" {
 		return nil
 	}
-	var names, reasons []string
-	for _, w := range e.Workflows {
-		if standing := n.Dispatcher.Standing(live, e, w); standing.State == dispatch.Degraded {
-			if names = append(names, w.Name); !slices.Contains(reasons, standing.Reason) {
-				reasons = append(reasons, standing.Reason)
-			}
-		}
-	}
-	if names == nil {
-		return nil
-	}
-	return &inbox.Item{Kind: inbox.KindConnect, Employee: e.Slug, Summary: schema.ListOf(names, "and") + " can't run", Reason: strings.Join(reasons, "; ")}
+	return &inbox.Item{Kind: inbox.KindConnect, Employee: e.Slug, Summary: workflows + " can't run", Reason: what}
 }
