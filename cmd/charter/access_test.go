@@ -80,9 +80,7 @@ func TestEachRoleMayDoItsPartAndNoMore(t *testing.T) {
 	dana.must("charter", "resume")
 
 	// A token ends when its key leaves the repository, or its holder logs out.
-	line := dana.read("charter.yaml")
-	line, _, _ = strings.Cut(line[strings.Index(line, "  max:"):], "\n")
-	dana.replace("charter.yaml", line+"\n", "")
+	dana.replace("charter.yaml", "  max:", "  # max:")
 	dana.commit("Remove max")
 	dana.must("git", "push")
 	contains(t, max.exits(1, "charter", "status"), "no one's in charter.yaml")

@@ -59,11 +59,12 @@ func (a *app) check(ctx context.Context, _ []string) error {
 	found := schema.Diagnostics{}
 	var invalid *revision.Invalid
 	built, err := buildWorkTree(ctx, nil)
-	if errors.As(err, &invalid) {
+	switch {
+	case errors.As(err, &invalid):
 		found = invalid.Diagnostics
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else {
+	default:
 		found = append(found, built.Warnings...)
 	}
 	result := struct {

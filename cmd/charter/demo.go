@@ -131,9 +131,9 @@ func (d *demo) suggest(leaving bool) {
 	}
 }
 
-func (d *demo) say(format string, args ...any) {
+func (d *demo) say(text string) {
 	if d.failure == nil {
-		d.printf("\n"+format+"\n\n", args...)
+		d.printf("\n%s\n\n", text)
 	}
 }
 

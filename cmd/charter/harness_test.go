@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -289,7 +290,7 @@ func (p *person) host(flags ...string) *server {
 func (p *person) serve(words ...string) *server {
 	p.t.Helper()
 	s := &server{owner: p, state: filepath.Join(p.t.TempDir(), "state"), url: "http://127.0.0.1:0"}
-	s.words = append(words, "--state", s.state, "--log-format", "json")
+	s.words = slices.Concat(words, []string{"--state", s.state, "--log-format", "json"})
 	p.t.Cleanup(func() {
 		if s.kill(); p.t.Failed() || strings.Contains(s.output(), "DATA RACE") {
 			log := s.output()

@@ -54,11 +54,12 @@ func userName() string {
 
 func (a *app) keyForInit(file string) (key, error) {
 	keys, err := findKeys(file)
-	if err == nil && len(keys) > 0 {
+	switch {
+	case err == nil && len(keys) > 0:
 		return keys[0], nil
-	} else if file == "" {
+	case file == "":
 		file, err = ownKeyFile()
-	} else if errors.Is(err, fs.ErrNotExist) {
+	case errors.Is(err, fs.ErrNotExist):
 		file, err = strings.TrimSuffix(file, ".pub"), nil
 	}
 	if err == nil {

@@ -83,7 +83,7 @@ func TestServeRefusesWhatItCannotRun(t *testing.T) {
 		return dana.exits(1, "charter", "serve", "--host", dir, "--state", state, "--listen", "127.0.0.1:0")
 	}
 	contains(t, serve(t.TempDir()), "not a git repository")
-	dana.replace(bookkeeperControls, "department", "departmnet")
+	dana.replace(bookkeeperControls, "department", "departtment")
 	dana.commit("Slip")
 	contains(t, serve("."), bookkeeperControls+":1:1", `did you mean "department"?`)
 
