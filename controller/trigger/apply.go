@@ -51,6 +51,10 @@ func (m *Manager) Apply(live reconcile.Version) Changes {
 	return changes
 }
 
+// Save returns once the clocks that Apply started would catch up after a crash.
+// It writes nothing unless a clock has started or stopped.
+func (m *Manager) Save() error { return m.clocks.SaveMarks() }
+
 func wanted(e *schema.Employee, w *schema.Workflow) bool {
 	return w != nil && e.Enabled && w.Enabled && w.Trigger.Type != schema.TriggerManual
 }

@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/trigger/triggertest"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/schema"
@@ -44,6 +45,20 @@ func TestApply(t *testing.T) {
 	w.Until("a watch with no plugin is unhealthy", func() bool { return m.Unhealthy()[schema.TriggerWatch] == 1 })
 	m.Apply(w.Push(triggertest.Ada(`{"type": "schedule", "cron": "* * * * * *"}`)))
 	w.Until("a new schedule fires", func() bool { return len(w.Payloads("ada")) == 1 })
+}
+
+func TestSaveStoresNewClocks(t *testing.T) {
+	w := triggertest.New(t, schematest.Files{})
+	m := w.Manager()
+	for i := range 20 {
+		trigger := []string{`{"type": "manual"}`, `{"type": "heartbeat", "interval": "1d"}`}[i%2]
+		m.Apply(w.Push(triggertest.Ada(trigger)))
+		w.Must(m.Save())
+		marks, err := store.All(t.Context(), w.DB, store.Column[string], `SELECT workflow FROM clock_marks`)
+		if err != nil || len(marks) != i%2 {
+			t.Fatalf("%s left the marks %q, %v", trigger, marks, err)
+		}
+	}
 }
 
 func TestFolderWithNotices(t *testing.T) {

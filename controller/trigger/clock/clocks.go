@@ -30,7 +30,8 @@ type Clocks struct {
 	Log        *slog.Logger
 	Now        func() time.Time
 
-	wake chan struct{}
+	wake    chan struct{}
+	writing sync.Mutex // keeps an older mark from being stored after a newer one
 
 	mu       sync.Mutex
 	running  map[key]*Clock
@@ -91,7 +92,7 @@ func (cs *Clocks) DropUnused() {
 // Run fires the clocks until ctx ends.
 func (cs *Clocks) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		err := errors.Join(cs.saveMarks(), cs.fire(cs.due()))
+		err := errors.Join(cs.SaveMarks(), cs.fire(cs.due()))
 		sleep := cs.untilNext()
 		if err != nil {
 			cs.Log.Warn("the clocks can't be stored, and will be tried again", "error", err)
@@ -103,7 +104,7 @@ func (cs *Clocks) Run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
-	if err := cs.saveMarks(); err != nil {
+	if err := cs.SaveMarks(); err != nil {
 		cs.Log.Warn("the newest clocks weren't stored, and won't catch up after the restart", "error", err)
 	}
 }
@@ -174,6 +175,8 @@ func (cs *Clocks) fire(ticks []*tick) error {
 	if len(ticks) == 0 {
 		return nil
 	}
+	cs.writing.Lock()
+	defer cs.writing.Unlock()
 	err := cs.DB.Update(context.Background(), func(tx *store.Tx) error {
 		for _, t := range ticks {
 			if _, t.refusal = cs.Dispatcher.Start(tx, t.request()); t.refusal != nil && !dispatch.Refused(t.refusal) {
@@ -206,8 +209,11 @@ func (cs *Clocks) fire(ticks []*tick) error {
 	return err
 }
 
-// saveMarks writes the marks of the clocks that have started or stopped.
-func (cs *Clocks) saveMarks() error {
+// SaveMarks returns once the marks of the clocks that have started or stopped
+// are stored. If it fails, Run tries again.
+func (cs *Clocks) SaveMarks() error {
+	cs.writing.Lock()
+	defer cs.writing.Unlock()
 	for marks := cs.takeUnsaved(); len(marks) > 0; marks = cs.takeUnsaved() {
 		err := cs.DB.Update(context.Background(), func(tx *store.Tx) error {
 			for _, m := range marks {
