@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,6 +19,14 @@ func startBubblewrap(j *job) (*process, error) {
 	options, err := mountOptions(j.view)
 	if err != nil {
 		return nil, err
+	}
+	var sealed *os.File
+	if j.sealed != "" {
+		if sealed, err = openFolderIn(j.dir, j.sealed); err != nil {
+			return nil, err
+		}
+		defer sealed.Close()
+		options = append(options, "--ro-bind-fd", "6", filepath.Join(j.dir, j.sealed))
 	}
 	options = append(options, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--chdir", cmp.Or(j.dir, "/tmp"))
 	if j.network {
@@ -44,7 +53,7 @@ func startBubblewrap(j *job) (*process, error) {
 	defer closeAll(optionsFile, filterFile)
 
 	cmd := j.command("bwrap", append([]string{"--args", "3", "--seccomp", "4", "--json-status-fd", "5", "--", j.program}, j.args...)...)
-	cmd.ExtraFiles = []*os.File{optionsFile, filterFile, status}
+	cmd.ExtraFiles = []*os.File{optionsFile, filterFile, status, sealed} // a nil one is closed
 	// A new session has no terminal. Made here and not by bwrap, its group includes the namespace's
 	// first process from the start, and when that one dies the kernel kills the rest.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
@@ -99,6 +108,17 @@ func mountOptions(v view) ([]string, error) {
 		}
 	}
 	return append(options, seal...), nil
+}
+
+// openFolderIn is for a folder that is mounted by its descriptor: by its path,
+// a link that another program had put in its place would show what it leads to.
+func openFolderIn(dir, name string) (*os.File, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return root.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 }
 
 func memoryFile(content []byte) (*os.File, error) {

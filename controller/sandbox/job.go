@@ -18,6 +18,7 @@ type job struct {
 	program string // absolute
 	args    []string
 	dir     string
+	sealed  string // relative to dir
 	env     []string
 	view    view
 	network bool
@@ -49,7 +50,7 @@ func newJob(spec Spec) (*job, error) {
 			return nil, fmt.Errorf("%s is outside what the program may read", needed)
 		}
 	}
-	return &job{program: program, args: spec.Args[1:], dir: spec.Dir, env: spec.Env, view: v, network: spec.Network}, nil
+	return &job{program: program, args: spec.Args[1:], dir: spec.Dir, sealed: spec.Sealed, env: spec.Env, view: v, network: spec.Network}, nil
 }
 
 func validate(spec Spec) error {

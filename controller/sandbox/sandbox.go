@@ -51,8 +51,10 @@ type Spec struct {
 	Env []string
 
 	// Writable and Readable add to the system's programs and libraries.
-	// All that lies inside a writable folder is writable.
+	// All that lies inside a writable folder is writable, but for Sealed.
 	Writable, Readable []string
+	// Sealed is a folder in Dir, by its relative path, that is read-only. Only bubblewrap heeds it.
+	Sealed string
 	// Hidden paths are never visible, except for Writable and Readable paths strictly inside them.
 	Hidden []string
 	// Network opens the machine's whole IP network, loopback included.
@@ -64,7 +66,10 @@ type Spec struct {
 	MaxOutput int64 // in bytes of stdout
 }
 
+var errNoSandbox = errors.New("commands and plugins can't run, because this machine has no sandbox: " + remedy)
+
 // Sandbox confines programs by the best means that this machine has. It is safe for concurrent use.
+// The zero Sandbox runs nothing.
 type Sandbox struct {
 	backend backend
 	unfit   error
@@ -80,7 +85,7 @@ type backend struct {
 func New() *Sandbox { return firstWorking(backends()) }
 
 func firstWorking(candidates []backend) *Sandbox {
-	reasons := []error{errors.New("commands and plugins can't run, because this machine has no sandbox: " + remedy)}
+	reasons := []error{errNoSandbox}
 	for _, candidate := range candidates {
 		s := &Sandbox{backend: candidate}
 		_, err := s.Run(context.Background(), Spec{Args: []string{"/bin/sh", "-c", ":"}, Timeout: 30 * time.Second})
@@ -96,7 +101,12 @@ func firstWorking(candidates []backend) *Sandbox {
 func (s *Sandbox) Name() string { return s.backend.name }
 
 // Check says why nothing can run here and what to install, or returns nil.
-func (s *Sandbox) Check() error { return s.unfit }
+func (s *Sandbox) Check() error {
+	if s.backend.start == nil {
+		return cmp.Or(s.unfit, errNoSandbox)
+	}
+	return nil
+}
 
 // Run runs a program to its end and returns its stdout, which after a failure is what it had printed by then.
 // A nil Stdin is empty, and limits that are not set have their defaults.
@@ -115,7 +125,7 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec) (stdout []byte, err error)
 // not set don't apply. A failed write ends the program. Stream waits for a write in progress, even once cancelled.
 // Whatever the outcome, all that the program started has been killed on return.
 func (s *Sandbox) Stream(ctx context.Context, spec Spec, stdout io.Writer) error {
-	if err := cmp.Or(s.unfit, context.Cause(ctx)); err != nil {
+	if err := cmp.Or(s.Check(), context.Cause(ctx)); err != nil {
 		return notStarted(err)
 	}
 	j, err := newJob(spec)

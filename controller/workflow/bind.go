@@ -56,12 +56,17 @@ func (t *turn) equip(c *shell.Command, step *schema.CommandStep, live reconcile.
 	if e == nil {
 		return nil
 	}
-	if w := e.Workflow(t.run.Workflow); w != nil && w.Trigger.Folder != nil && filepath.IsAbs(w.Trigger.Folder.Path) {
-		folder, err := t.Shell.Layout.Watched(e.Slug, w.Trigger.Folder)
-		c.Readable = append(c.Readable, folder)
-		return err
+	w := e.Workflow(t.run.Workflow)
+	if w == nil || w.Trigger.Folder == nil {
+		return nil
 	}
-	return nil
+	folder, err := t.Shell.Layout.Watched(e.Slug, w.Trigger.Folder)
+	if path := filepath.Clean(w.Trigger.Folder.Path); filepath.IsAbs(path) {
+		c.Readable = append(c.Readable, folder)
+	} else if path != "." { // the workspace itself stays writable
+		c.Sealed = path
+	}
+	return err
 }
 
 func (t *turn) request(step *schema.Step, scope expr.Scope) (_ binder, err error) {

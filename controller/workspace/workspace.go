@@ -88,6 +88,16 @@ func Make(folders ...string) error {
 	return nil
 }
 
+// MakeIn creates a folder in one that programs can write, and follows no link out of that.
+func MakeIn(home, folder string) error {
+	root, err := os.OpenRoot(home)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return root.MkdirAll(folder, 0o700)
+}
+
 // Unpacked holds the copies that Unpack makes.
 func (l Layout) Unpacked() string { return filepath.Join(l.State, "unpacked") }
 

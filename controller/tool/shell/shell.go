@@ -34,6 +34,7 @@ type Command struct {
 	Tree     schema.Tree       // that holds the skill
 	Programs map[string]string // variable → a plugin's program
 	Readable []string
+	Sealed   string // a folder in the workspace that it may only read
 }
 
 // maxShown is how much of a command's stdin its arguments show whole.
@@ -65,7 +66,7 @@ func (s Shell) spec(c Command) (sandbox.Spec, error) {
 	home := s.Layout.Workspace(c.Employee)
 	spec := sandbox.Spec{
 		Args: []string{"/bin/sh", "-c", c.Script}, Dir: home, Env: append([]string{"HOME=" + home}, c.Values...),
-		Writable: []string{home}, Readable: c.Readable, Hidden: []string{s.Layout.State},
+		Writable: []string{home}, Readable: c.Readable, Sealed: c.Sealed, Hidden: []string{s.Layout.State},
 		Stdin: bytes.NewReader(c.Stdin), Timeout: c.Timeout, MaxOutput: tool.MaxOutput,
 	}
 	for variable, program := range c.Programs {
@@ -80,5 +81,8 @@ func (s Shell) spec(c Command) (sandbox.Spec, error) {
 		spec.Env = append(spec.Env, "NEBO_SKILL_DIR="+files, "NEBO_DATA_DIR="+data)
 		spec.Readable, spec.Writable = append([]string{files}, spec.Readable...), append(spec.Writable, data)
 	}
-	return spec, workspace.Make(spec.Writable...)
+	if err := workspace.Make(spec.Writable...); err != nil || c.Sealed == "" {
+		return spec, err
+	}
+	return spec, workspace.MakeIn(home, c.Sealed)
 }

@@ -1,0 +1,26 @@
+//go:build servers
+
+package workflow_test
+
+import (
+	"errors"
+	"os"
+	"testing"
+)
+
+func TestWatchedFolderInTheWorkspaceIsReadOnly(t *testing.T) {
+	const script = `echo x > in/box/new; rm in/box/bill; mv in/box in/moved; cp in/box/bill in/copy
+		for fd in /proc/self/fd/* /proc/1/fd/*; do [ -d $fd ] && echo $fd >> in/copy; done; echo done`
+	o := open(t, "", map[string]string{
+		"file": `"trigger": {"type": "folder", "path": "in/box", "debounce_secs": 0}, ` + steps(sh("try", script)),
+	})
+	equal(t, o.Connections.Sandbox.Name(), "bubblewrap")
+	o.check(errors.Join(os.MkdirAll(o.path("in/box"), 0o700), os.WriteFile(o.path("draft"), []byte("42"), 0o600), os.Rename(o.path("draft"), o.path("in/box/bill"))))
+	o.reaches(o.heard("file"), "succeeded")
+	equal(t, o.file("in/box/new"), "")
+	equal(t, o.file("in/box/bill"), "42")
+	equal(t, o.file("in/copy"), "42", "it reads the folder, writes beside it, and inherits no open folder")
+
+	o.check(errors.Join(os.RemoveAll(o.path("in")), os.Symlink(o.options.WorkTree, o.path("in"))))
+	o.reaches(o.start("file"), "failed", "escapes")
+}
