@@ -54,12 +54,10 @@ func (r *rig) write(content string, names ...string) {
 	}
 }
 
-// want waits a minute, and checks the health and the files that fired since the last call.
-func (r *rig) want(problem string, names ...string) {
-	r.t.Helper()
+// fired waits a minute, and returns the files that fired since the last call.
+func (r *rig) fired() (got []string) {
 	time.Sleep(time.Minute)
 	synctest.Wait()
-	var got []string
 	for _, text := range r.Payloads("ada")[r.seen:] {
 		var payload struct {
 			Files     []string
@@ -72,7 +70,13 @@ func (r *rig) want(problem string, names ...string) {
 		r.seen++
 	}
 	slices.Sort(got)
-	if h := r.folder.Health(); !slices.Equal(got, names) || h.Healthy != (problem == "") || !strings.Contains(h.Problem, problem) {
+	return got
+}
+
+// want checks the files that fire, and the health.
+func (r *rig) want(problem string, names ...string) {
+	r.t.Helper()
+	if got, h := r.fired(), r.folder.Health(); !slices.Equal(got, names) || h.Healthy != (problem == "") || !strings.Contains(h.Problem, problem) {
 		r.t.Fatalf("fired %q with %+v, want %q with the problem %q", got, h, names, problem)
 	}
 }
