@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -22,7 +21,6 @@ import (
 )
 
 const (
-	// Scans are between this and a third less apart, so that folders don't keep in step.
 	scanEvery = 30 * time.Second
 	// A burst of notices shares one scan.
 	shortestRest = 100 * time.Millisecond
@@ -87,9 +85,9 @@ func (f *Folder) run(ctx context.Context) {
 			return
 		}
 		f.Set(err)
-		rest := max(scanEvery-rand.N(scanEvery/3), time.Duration(f.entries)*idleRestPerEntry)
+		rest := health.Gathered(max(scanEvery, time.Duration(f.entries)*idleRestPerEntry))
 		if err != nil {
-			rest = retries.Next()
+			rest = health.Gathered(retries.Next())
 		} else {
 			retries.Reset()
 			for _, s := range f.settling {

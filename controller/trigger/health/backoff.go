@@ -29,3 +29,14 @@ func Sleep(ctx context.Context, wait time.Duration) bool {
 		return false
 	}
 }
+
+// Gathered shortens a long wait to end on a round instant. A process pays far
+// more for waking than for the little that it then does, so a thousand idle
+// triggers should wake a few times together, not once each.
+func Gathered(wait time.Duration) time.Duration {
+	const beat = 5 * time.Second
+	if wait < 2*beat {
+		return wait
+	}
+	return time.Until(time.Now().Add(wait).Truncate(beat))
+}

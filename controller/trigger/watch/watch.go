@@ -86,7 +86,7 @@ func (w *Watch) run(ctx context.Context) {
 		if err := w.attempt(ctx); err != nil && ctx.Err() == nil {
 			w.Set(err)
 			w.stopRelaying()
-			health.Sleep(ctx, unready.Next())
+			health.Sleep(ctx, health.Gathered(unready.Next()))
 		} else {
 			unready.Reset()
 		}
