@@ -46,7 +46,7 @@ func TestAToolThatChangesAfterReviewIsWithheld(t *testing.T) {
 	dana.setSecret("notes", "first-token")
 	dana.write("connections/notes.yaml", fmt.Sprintf("mcp: {url: %q}\nfor: [clerk]\nsecrets: {Authorization: 'age:notes'}\n", web.URL))
 	dana.employ("clerk", `{"workflows": {`+oneStepEach("find", "mcp.notes.find", `{"q": "rent"}`)+`}}`, "mode: full_access\n")
-	contains(t, dana.deploy("Add a clerk"), "clerk/find is degraded", "charter pin notes")
+	contains(t, dana.deploy("Add a clerk"), "degraded: clerk's find", "charter pin notes")
 
 	contains(t, dana.must("charter", "pin"), "pins/notes.json", "find: new")
 	dana.commit("Pin")
