@@ -29,8 +29,6 @@ type syntaxError struct {
 	message string
 }
 
-func (e *syntaxError) Error() string { return e.message }
-
 // parser holds the limits that JSON and YAML share.
 type parser struct {
 	file   string

@@ -24,11 +24,12 @@ func (a *app) pinCommand() *cobra.Command {
 			return err
 		}
 		status, err := controller.Status(ctx)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if !mentions(root, status.CompanyID) {
+		case !mentions(root, status.CompanyID):
 			return errors.New("you are logged in to the controller of another company, " + status.Company)
-		} else if args[0] != "" {
+		case args[0] != "":
 			return a.pin(ctx, controller, root, args[0])
 		}
 		servers := slices.DeleteFunc(status.Connections, func(c client.Connection) bool { return c.Kind != string(schema.ConnectionMCP) })
