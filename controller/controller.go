@@ -49,6 +49,7 @@ type Options struct {
 	Poll                time.Duration
 	Retention           time.Duration // how long a run is kept after it ends
 	Log                 *slog.Logger
+	Sandbox             *sandbox.Sandbox // nil is the best that this machine has
 }
 
 // Controller is a running Charter.
@@ -163,7 +164,10 @@ func (c *Controller) assemble(ctx context.Context) error {
 	if c.Runs, err = run.Open(ctx, c.DB, c.Log, c.metrics); err != nil {
 		return err
 	}
-	secrets, box := secret.NewStore(identity, c.layout.State), sandbox.New()
+	secrets, box := secret.NewStore(identity, c.layout.State), c.Sandbox
+	if box == nil {
+		box = sandbox.New()
+	}
 	if c.Follow != nil {
 		secrets.Remember(c.Follow.Password)
 	}

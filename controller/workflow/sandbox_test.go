@@ -14,7 +14,9 @@ func TestNothingRunsWithoutASandbox(t *testing.T) {
 	})
 	accepted := o.start("send")
 	ask := o.items(1)[0]
-	*o.Connections.Sandbox = sandbox.Sandbox{}
+	o.cutOff()
+	o.options.Sandbox = &sandbox.Sandbox{}
+	o.boot()
 
 	_, err := o.Start(t.Context(), dana, client.RunRequest{Employee: "ada", Workflow: "note"})
 	if err == nil {

@@ -162,7 +162,7 @@ func TestWhichRefsMayBePushed(t *testing.T) {
 	equal(t, "creation", <-judged, "hire/ada::"+commit)
 	c.git("push", "origin", ":hire/ada")
 	equal(t, "deletion", <-judged, "hire/ada:"+commit+":")
-	equal(t, "branches", len(must(r.Branches())), 0)
+	equal(t, "branches", len(must(r.refs(branchRefs))), 0)
 
 	check(r.Keep(commit))
 	for _, ref := range []string{keptRefs + commit, "refs/replace/" + commit, "refs/notes/x"} {

@@ -62,7 +62,7 @@ func TestBranches(t *testing.T) {
 		check(r.SetBranch("main", one, two))
 		check(r.SetBranch("hire/ada", one, ""))
 		check(r.SetBranch("hire", "", one))
-		equal(t, "branches", fmt.Sprint(must(r.Branches())), fmt.Sprint(files{"main": two, "hire": one}))
+		equal(t, "branches", fmt.Sprint(must(r.refs(branchRefs))), fmt.Sprint(files{"main": two, "hire": one}))
 		equal(t, "absent", must(r.Branch("hire/ada")), "")
 	}
 }
