@@ -17,6 +17,7 @@ import (
 
 	"github.com/charter-controller/charter/controller/api"
 	"github.com/charter-controller/charter/controller/client"
+	"github.com/charter-controller/charter/schema"
 )
 
 // online makes a command that needs a controller.
@@ -40,7 +41,7 @@ func (a *app) loginCommand() *cobra.Command {
 		address, err := url.Parse(strings.TrimSuffix(strings.TrimSuffix(args[0], "/"), api.GitPath))
 		if err != nil || address.Host == "" || address.User != nil || address.Scheme != "http" && address.Scheme != "https" {
 			return usagef("the URL must be like http://127.0.0.1:7420 or https://charter.example.com")
-		} else if address.Scheme == "http" && !isLoopback(address.Hostname()) {
+		} else if address.Scheme == "http" && !schema.IsLoopback(address.Hostname()) {
 			fmt.Fprintln(a.err, "warning: over plain http, anyone on the way can read your token")
 		}
 		return a.login(ctx, &client.Client{URL: address.String()}, keyFile)

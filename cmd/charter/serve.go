@@ -156,7 +156,7 @@ func stateHome(name string) (string, error) {
 func (a *app) devCommand() *cobra.Command {
 	var s serving
 	cmd := command("dev", "Run the work tree, live on each save and with no sign-offs, on loopback only", 0, 0, func(ctx context.Context, _ []string) (err error) {
-		if host, _, _ := net.SplitHostPort(s.Listen); host != "" && !isLoopback(host) {
+		if host, _, _ := net.SplitHostPort(s.Listen); host != "" && !schema.IsLoopback(host) {
 			return usagef("dev takes changes unsigned, so it listens only on loopback, not on %s", host)
 		}
 		if s.WorkTree, err = companyRoot(); err != nil {
@@ -187,5 +187,3 @@ func (a *app) devCommand() *cobra.Command {
 	cmd.Flags().StringVar(&s.State, "state", "", "the `DIR` for its state (default: one for this folder, under ~/.local/state/charter)")
 	return cmd
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -87,7 +86,7 @@ func (m *message) toMail(ctx context.Context, server *schema.SMTP, password stri
 	auth := mail.SMTPAuthAutoDiscover
 	if server.Port == 465 {
 		options = append(options, mail.WithSSL())
-	} else if server.Host == "localhost" || net.ParseIP(server.Host).IsLoopback() {
+	} else if schema.IsLoopback(server.Host) {
 		options, auth = append(options, mail.WithTLSPolicy(mail.NoTLS)), mail.SMTPAuthPlain
 	}
 	if server.User != "" {

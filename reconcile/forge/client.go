@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -123,7 +122,7 @@ func parseSite(address string) (*url.URL, error) {
 		return nil, errors.New("the forge's url must be a plain address, such as https://git.alder.example, with no password or query")
 	}
 	site.Host = strings.ToLower(site.Host)
-	loopback := site.Hostname() == "localhost" || net.ParseIP(site.Hostname()).IsLoopback()
+	loopback := schema.IsLoopback(site.Hostname())
 	if site.Scheme == "https" || site.Scheme == "http" && loopback {
 		return site, nil
 	}

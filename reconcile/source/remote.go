@@ -5,10 +5,11 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"path/filepath"
 	"strings"
+
+	"github.com/charter-controller/charter/schema"
 )
 
 // A Remote is a repository to follow, and how to reach it.
@@ -51,7 +52,7 @@ func (remote Remote) dial(git program) (_ program, address string, err error) {
 		git = git.with("GIT_ALLOW_PROTOCOL=file")
 	case parsed.Scheme == "ssh":
 		git, err = remote.overSSH(git)
-	case parsed.Scheme == "https", parsed.Scheme == "http" && (name == "localhost" || net.ParseIP(name).IsLoopback()):
+	case parsed.Scheme == "https", parsed.Scheme == "http" && schema.IsLoopback(name):
 		git, err = remote.overHTTP(git, parsed)
 	default:
 		err = fmt.Errorf("%s is not a safe way to reach %s; use https or ssh", parsed.Scheme, name)
