@@ -83,6 +83,10 @@ package schema
 	model!:    string
 	key?:      #Secret
 	url?:      #URL
+	// How much it can take in. The default is 128000.
+	context_tokens?: #Positive
+	// The most that one reply may be. The default is 8192.
+	output_tokens?: #Positive
 }
 
 #Repository: =~"^[\\w.-]+(/[\\w.-]+)+$" @want("the repository's path on the forge, such as alder/company")

@@ -33,6 +33,8 @@ type Employee struct {
 	Memory       Memory
 	Workflows    []*Workflow         // by name
 	Endpoints    map[string]Endpoint // of an app, by tool
+	FirstTools   []string            // requires.tools, which are loaded from the first turn
+	Scopes       map[string]Scope
 
 	// What a model reads or is wired by, for comparing revisions.
 	PersonaDigest, WiringDigest Digest
@@ -51,6 +53,9 @@ type Employee struct {
 
 // Memory says which layers of memory an employee sees.
 type Memory struct{ InheritUser, ContextIsolated bool }
+
+// Scope is a narrower set for one context. A list that is nil leaves its kind as it is.
+type Scope struct{ Tools, Skills, Plugins []string }
 
 // input is one entry of `inputs` in agent.json.
 type input struct {
@@ -139,7 +144,10 @@ func (r *reader) wire(e *Employee, agent, controls *node) {
 	e.Interfaces = slices.Concat(requires.get("interfaces").refs(), controls.get("interfaces").refs())
 	e.Plugins, e.WantedSkills = requires.get("plugins").refs(), agent.get("skills").refs()
 	e.Memory = Memory{memory.get("inherit_user").flag(false), memory.get("context_isolated").flag(false) || memory.get("mode").text() == "confidential"}
-	e.Endpoints = r.endpoints(agent.get("tools"))
+	e.Endpoints, e.FirstTools = r.endpoints(agent.get("tools")), requires.get("tools").texts()
+	e.Scopes = mapOf(agent.get("scopes"), func(n *node) Scope {
+		return Scope{Names(n.get("tools").refs()), Names(n.get("skills").refs()), Names(n.get("plugins").refs())}
+	})
 	e.Timezone = r.zone(agent.get("defaults").get("timezone").ref())
 	e.WiringDigest = DigestOf(string(requires.get("tools").json()), string(memory.json()), string(agent.get("tools").json()),
 		string(agent.get("scopes").json()), strings.Join(slices.Sorted(slices.Values(Names(e.WantedSkills))), "\n"))

@@ -82,8 +82,10 @@ type SecretRef string
 // Model is one entry of `models`.
 type Model struct {
 	Provider, Model, URL string
-	Key                  SecretRef
-	At                   Pos
+	// The most that it takes in, and the most that one reply may be.
+	ContextTokens, OutputTokens int64
+	Key                         SecretRef
+	At                          Pos
 }
 
 // Forge is where pull requests are reviewed.
@@ -144,7 +146,7 @@ func (r *reader) settings(file entry) Settings {
 		Asks:           r.asks(n.get("asks")),
 		At:             at,
 		Models: mapOf(n.get("models"), func(m *node) Model {
-			return Model{m.get("provider").text(), m.get("model").text(), m.get("url").text(), SecretRef(m.get("key").text()), m.keyAt}
+			return Model{m.get("provider").text(), m.get("model").text(), m.get("url").text(), m.get("context_tokens").integer(128_000), m.get("output_tokens").integer(8192), SecretRef(m.get("key").text()), m.keyAt}
 		}),
 		Defaults: decodeDefaults(n.get("defaults")).over(Defaults{
 			Mode: ModeAutomatic, ModeAt: at,

@@ -65,6 +65,9 @@ type Request struct {
 
 	StartedBy          string
 	Mode, LoosenedFrom schema.Mode
+	Context            string
+	// Cause is the run that asks for this one, if one does. It gives the four fields above.
+	Cause *run.Run
 }
 
 // Start stores a run. With ErrDuplicate it also returns the id of the earlier one.
@@ -92,6 +95,9 @@ func (d *Dispatcher) Start(tx *store.Tx, req Request) (runID string, err error) 
 		return "", fmt.Errorf("%s: %w", scope, err)
 	}
 	r, err := newRun(w, req)
+	if err == nil && req.Cause != nil {
+		err = Inherit(tx, r, req.Cause)
+	}
 	if err == nil {
 		err = d.Runs.Create(tx, r)
 	}
@@ -118,7 +124,7 @@ func newRun(w *schema.Workflow, req Request) (*run.Run, error) {
 	inputs, err := json.Marshal(req.Inputs)
 	return &run.Run{
 		Kind: run.KindWorkflow, Employee: req.Employee, Workflow: w.Name, Concurrency: w.Concurrency,
-		Trigger: req.Trigger, StartedBy: req.StartedBy, Mode: req.Mode, LoosenedFrom: req.LoosenedFrom,
+		Trigger: req.Trigger, StartedBy: req.StartedBy, Mode: req.Mode, LoosenedFrom: req.LoosenedFrom, Context: req.Context,
 		Input: run.DataOf(inputs), PayloadKey: req.PayloadKey, Payload: req.Payload,
 	}, err
 }

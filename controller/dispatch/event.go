@@ -44,7 +44,7 @@ func (d *Dispatcher) Emit(tx *store.Tx, event Event) error {
 		}
 		r, err := newRun(listener.Workflow, req)
 		if err == nil && event.Cause != nil {
-			err = inherit(tx, r, event.Cause)
+			err = Inherit(tx, r, event.Cause)
 		} else if err == nil {
 			err = d.checkRoom(tx, req)
 		}
@@ -61,15 +61,16 @@ func (d *Dispatcher) Emit(tx *store.Tx, event Event) error {
 	return nil
 }
 
-// inherit ties a run to its cause. A tightened mode follows the work, and a loosened one doesn't.
-func inherit(tx *store.Tx, r, cause *run.Run) error {
-	r.Parent, r.Root, r.Depth, r.StartedBy = cause.ID, cause.Root, cause.Depth+1, cause.StartedBy
+// Inherit ties a run to its cause. A tightened mode follows the work, and a loosened
+// one doesn't. Past a limit on chains, it makes the run a failed one.
+func Inherit(tx *store.Tx, r, cause *run.Run) error {
+	r.Parent, r.Root, r.Depth, r.StartedBy, r.Context = cause.ID, cause.Root, cause.Depth+1, cause.StartedBy, cause.Context
 	if cause.LoosenedFrom == 0 {
 		r.Mode = cause.Mode
 	}
 	chain, err := run.CountChain(context.Background(), tx, r.Root)
 	if r.Depth > MaxDepth {
-		r.State, r.Reason = run.Failed, fmt.Sprintf("the work was handed on more than %d times since %s, which is the limit; look for a ring of events", MaxDepth, r.Root)
+		r.State, r.Reason = run.Failed, fmt.Sprintf("the work was handed on more than %d times since %s, which is the limit; look for a ring of events or messages", MaxDepth, r.Root)
 	} else if chain >= MaxChain {
 		r.State, r.Reason = run.Failed, fmt.Sprintf("%s has set off %d runs, which is the limit", r.Root, MaxChain)
 	}

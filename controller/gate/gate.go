@@ -189,14 +189,25 @@ func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item) error {
 		return err
 	}
 	p.Step.State, p.Step.Via, p.Step.Error = run.StepStarted, p.call.Via, ""
-	return p.Runs.Record(tx, p.Run.ID, &p.Step)
+	if p.call.Commit == nil {
+		return p.Runs.Record(tx, p.Run.ID, &p.Step)
+	}
+	var output []byte
+	failure, err := tx.Try(func() (err error) {
+		output, err = p.call.Commit(tx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return p.conclude(tx, output, failure)
 }
 
 func (p *passage) decide(tx *store.Tx) error {
 	now := time.Now()
 	call := grant.Call{
 		Employee: p.Run.Employee, Operation: p.call.Operation, Args: p.args,
-		HardLimit: cmp.Or(p.hardLimit, p.Pauses.Reason(p.Run.Employee)),
+		HardLimit: cmp.Or(p.hardLimit, p.call.Barred, p.Pauses.Reason(p.Run.Employee)),
 	}
 	var err error
 	if p.day = p.state.Live.Grants.Day(now); !p.resumed {

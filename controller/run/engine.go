@@ -91,6 +91,7 @@ func (e *Engine) Stop(ctx context.Context) error {
 func (e *Engine) Create(tx *store.Tx, r *Run) error {
 	r.ID, r.State, r.CreatedAt = cmp.Or(r.ID, store.NewID("run")), cmp.Or(r.State, Queued), store.Now()
 	r.Root = cmp.Or(r.Root, r.ID)
+	r.Context = cmp.Or(r.Context, r.Root)
 	if r.State.Ended() {
 		r.EndedAt = r.CreatedAt
 		tx.After(func() { e.report(r) })
@@ -99,7 +100,7 @@ func (e *Engine) Create(tx *store.Tx, r *Run) error {
 		return err
 	}
 	if _, err := tx.Exec(`INSERT INTO runs (`+runColumns+`) VALUES
-		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`, r.columns()...); err != nil {
+		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23)`, r.columns()...); err != nil {
 		return err
 	}
 	return e.giveTurns(tx, r.Employee, 1)

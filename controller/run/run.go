@@ -34,8 +34,14 @@ func (s State) Ended() bool { return s != Queued && s != Running && s != Waiting
 // Kind says which driver advances a run.
 type Kind string
 
-// KindWorkflow is a run of one employee's workflow.
-const KindWorkflow Kind = "workflow"
+// Only a run of the first kind has a Workflow.
+const (
+	KindWorkflow Kind = "workflow"
+	KindChat     Kind = "chat"    // an employee's answer to a person
+	KindMessage  Kind = "message" // its answer to a coworker, or to a team
+	KindHelper   Kind = "helper"
+	KindCall     Kind = "call" // one call that an outside agent makes as the employee
+)
 
 // Run is one piece of work by one employee.
 type Run struct {
@@ -52,6 +58,9 @@ type Run struct {
 	// Work carries its cause: the run that handed it over, and the first of the chain.
 	Parent, Root string
 	Depth        int
+	// Context is the matter that the work belongs to: a conversation, a key that
+	// its caller gave, or else its chain. It follows the work.
+	Context string
 
 	Input      Data // a JSON object
 	PayloadKey string
@@ -79,12 +88,12 @@ func (r *Run) ModeIn(employees schema.Mode) schema.Mode {
 }
 
 const runColumns = `id, kind, employee, workflow, concurrency, trigger_type, started_by, mode, loosened_from,
-	parent, root, depth, input, payload_key, payload, commit_hash, instructions, state, reason, output, created_at, ended_at`
+	parent, root, depth, context, input, payload_key, payload, commit_hash, instructions, state, reason, output, created_at, ended_at`
 
 func (r *Run) columns() []any {
 	return []any{
 		&r.ID, &r.Kind, &r.Employee, &r.Workflow, &r.Concurrency, &r.Trigger, &r.StartedBy, &r.Mode, &r.LoosenedFrom,
-		&r.Parent, &r.Root, &r.Depth, &r.Input, &r.PayloadKey, &r.Payload, &r.Commit, &r.Instructions, &r.State, &r.Reason, &r.Output, &r.CreatedAt, &r.EndedAt,
+		&r.Parent, &r.Root, &r.Depth, &r.Context, &r.Input, &r.PayloadKey, &r.Payload, &r.Commit, &r.Instructions, &r.State, &r.Reason, &r.Output, &r.CreatedAt, &r.EndedAt,
 	}
 }
 
@@ -105,6 +114,8 @@ func Get(ctx context.Context, from store.Reader, id string) (*Run, error) {
 // Filter picks runs. What is zero matches all.
 type Filter struct {
 	Employee, Workflow string
+	Kind               Kind
+	Context            string
 	State              State
 	Before             string // a run's id, to page from
 	Limit              int
@@ -115,6 +126,8 @@ func List(ctx context.Context, from store.Reader, f Filter) ([]Run, error) {
 	var where store.Where
 	store.Add(&where, "employee = ?", f.Employee)
 	store.Add(&where, "workflow = ?", f.Workflow)
+	store.Add(&where, "kind = ?", f.Kind)
+	store.Add(&where, "context = ?", f.Context)
 	store.Add(&where, "state = ?", f.State)
 	store.Add(&where, "seq < (SELECT seq FROM runs WHERE id = ?)", f.Before)
 	query := fmt.Sprintf(`SELECT %s FROM runs%s ORDER BY seq DESC LIMIT $%d`, runColumns, &where, len(where.Args)+1)

@@ -35,6 +35,23 @@ func (tx *Tx) QueryRowContext(_ context.Context, query string, args ...any) *sql
 // After runs do once the change is durable, and not at all if it fails. It must not block.
 func (tx *Tx) After(do func()) { tx.after = append(tx.after, do) }
 
+// Try makes a part of the change, and keeps nothing of that part if it fails.
+// The second error is the store's own.
+func (tx *Tx) Try(part func() error) (failure, err error) {
+	if _, err := tx.SQL.Exec("SAVEPOINT part"); err != nil {
+		return nil, err
+	}
+	after := len(tx.after)
+	if failure = part(); failure != nil {
+		tx.after = tx.after[:after]
+		if _, err := tx.SQL.Exec("ROLLBACK TO part"); err != nil {
+			return failure, err
+		}
+	}
+	_, err = tx.SQL.Exec("RELEASE part")
+	return failure, err
+}
+
 type write struct {
 	Tx
 	change func(*Tx) error

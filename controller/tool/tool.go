@@ -1,59 +1,86 @@
-// Package tool says what a tool is: one call, ready to be made. Only the gate makes it.
+// Package tool says what a tool is, and what a call of one is. Only the gate makes a call.
 package tool
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
 
-	"github.com/charter-controller/charter/controller/sandbox"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/charter-controller/charter/controller/run"
+	"github.com/charter-controller/charter/controller/workspace"
+	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/schema"
 )
 
-// Limits on one call.
-const (
-	MaxArgs   = 1 << 20
-	MaxOutput = 16 << 20
-)
-
-// Call is an operation with its arguments, bound to what will perform it.
-type Call struct {
-	Operation string
-	Args      json.RawMessage // all that a person needs to judge it
-	Via       string          // the connection or plugin that performs it, if any
-	// Repeatable is true if making the call again can't repeat its effect,
-	// because it carries an idempotency key.
-	Repeatable bool
-	// Unusable says why the call can't be made. The gate still decides first,
-	// since a denial is the more important thing to hear.
-	Unusable error
-	Run      func(context.Context) ([]byte, error)
+// Tool is one way to perform an operation, as a model or an `operation` node sees it.
+type Tool struct {
+	Name, Operation, Description string
+	InputSchema                  json.RawMessage
+	// Lacks, if set, says what must be set up before the tool can be offered.
+	Lacks func(*schema.Company) error
+	// Bind readies a call. It may be asked many times for one call, so it changes nothing.
+	Bind func(Caller, json.RawMessage) Call
 }
 
-// Encode writes arguments or an output as JSON. It leaves <, > and & as they
-// are, for the people and the commands that read them.
-func Encode[T any](value T) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
+// Caller is who makes a call. A tool takes identity from here, never from its arguments.
+type Caller struct {
+	Run *run.Run
+	// Began has the run's instructions, such as its skills. Live has its authority.
+	Began, Live reconcile.Version
+	Employee    *schema.Employee // as Live has it
+	// Key is the same on every attempt at one call, and on no other.
+	Key string
+	// Desk is whose files and memory the call may touch.
+	Desk workspace.Desk
+	// Conversation is the one that makes the call, if one does.
+	Conversation string
+	// Skills are those that the caller may use, by name.
+	Skills map[string]*schema.Skill
+	// Spend takes tokens from the run's budgets, or says which one is used up.
+	Spend func(ctx context.Context, tokens int64) error
 }
 
-// Uncertain marks the error of a call that was cut off, and so may have had its effect.
-type Uncertain struct{ error }
-
-func (u Uncertain) Unwrap() error { return u.error }
-
-// MayHaveActed marks an error as Uncertain.
-func MayHaveActed(err error) error { return Uncertain{err} }
-
-// ProcessError marks the error of a sandboxed program, unless the program
-// itself reported that it failed, or never ran.
-func ProcessError(err error) error {
-	var exit *sandbox.ExitError
-	if err == nil || errors.Is(err, sandbox.ErrNotStarted) || errors.As(err, &exit) && exit.Code < 128 {
-		return err
+// New makes a tool whose arguments are the fields of Args, described by their
+// `jsonschema` tags. A field without omitempty is required. Unless bind says
+// otherwise, the gate judges the arguments as they were decoded, so that no
+// second spelling of a key can mean one thing to it and another to the tool.
+func New[Args any](name, operation, description string, bind func(Caller, Args) Call) Tool {
+	shape, err := jsonschema.For[Args](nil)
+	if err != nil {
+		panic(fmt.Sprintf("the arguments of %s: %v", name, err))
 	}
-	return MayHaveActed(err)
+	rules, _ := shape.Resolve(nil)    // an inferred schema refers to nothing
+	encoded, _ := json.Marshal(shape) // and is made of plain values
+	return Tool{Name: name, Operation: operation, Description: description, InputSchema: encoded, Bind: func(c Caller, raw json.RawMessage) Call {
+		args, err := decode[Args](rules, raw)
+		if err != nil {
+			return Call{Operation: operation, Args: raw, Unusable: fmt.Errorf("the arguments of %s: %w", name, err)}
+		}
+		call := bind(c, args)
+		if call.Operation == "" {
+			call.Operation = operation
+		}
+		if call.Args == nil {
+			call.Args, _ = Encode(args) // it was just decoded
+		}
+		return call
+	}}
+}
+
+func decode[Args any](rules *jsonschema.Resolved, raw json.RawMessage) (args Args, err error) {
+	var fields map[string]any
+	if err := json.Unmarshal(raw, &fields); err != nil {
+		return args, err
+	}
+	for name, value := range fields {
+		if value == nil { // how some models leave a field out
+			delete(fields, name)
+		}
+	}
+	if err := rules.Validate(fields); err != nil {
+		return args, err
+	}
+	return args, json.Unmarshal(raw, &args)
 }

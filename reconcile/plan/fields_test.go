@@ -21,13 +21,13 @@ func TestThePlanKnowsEveryPartOfACompany(t *testing.T) {
 		{schema.Settings{}, "Name ID Timezone People SignoffsNeeded ControllerKey Models Defaults Forge SMTP Asks At"},
 		{schema.Layers{}, "Laws Standards Texts Bounds"},
 		{schema.Person{}, "Name Role Keys Contact At"},
-		{schema.Model{}, "Provider Model URL Key At"},
+		{schema.Model{}, "Provider Model URL ContextTokens OutputTokens Key At"},
 		{schema.Forge{}, "Type Repository URL Token WebhookSecret At"},
 		{schema.Defaults{}, "Mode ModeAt Abilities Budget"},
 		{schema.Budget{}, "TokensPerRun TokensPerDay"},
 		{schema.Limits{}, "MaxCents MaxCentsPerDay MaxPerDay Recipients Counterparties Hosts Until"},
 		{schema.Employee{}, `Slug Name Description Department Persona Enabled Defaults Interfaces Plugins Ceiling Controls
-			AcceptsFrom Without WantedSkills OwnSkills Inputs Timezone Memory Workflows Endpoints
+			AcceptsFrom Without WantedSkills OwnSkills Inputs Timezone Memory Workflows Endpoints FirstTools Scopes
 			PersonaDigest WiringDigest At WiringAt ControlsAt ControlLines`},
 	} {
 		for field := range reflect.TypeOf(part.value).Fields() {
