@@ -32,11 +32,11 @@ type appRequest struct {
 }
 
 func (c *Connections) bindApp(r request, call *tool.Call) error {
-	described, err := describe(r.in.Company, r.employee, r.Provider, r.operation)
+	described, err := describe(r.in.Company, r.desk.Employee, r.Provider, r.operation)
 	if err != nil {
 		return err
 	}
-	endpoint, args := r.in.Company.EndpointsOf(r.Connection, r.employee)[described.own], r.ownArgs()
+	endpoint, args := r.in.Company.EndpointsOf(r.Connection, r.desk.Employee)[described.own], r.ownArgs()
 	if err := endpoint.InputSchema.Check(args); err != nil {
 		return err
 	}

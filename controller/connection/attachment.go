@@ -24,7 +24,7 @@ var attachingFlag = regexp.MustCompile(`(?i)^attach(ments?)?$`)
 type attachments struct{ workspace.Snapshot }
 
 func (c *Connections) attach(r request) (attachments, error) {
-	e := r.in.Company.Employee(r.employee)
+	e := r.in.Company.Employee(r.desk.Employee)
 	var lists []gjson.Result
 	for name, value := range gjson.ParseBytes(r.args).ForEach {
 		if name.Str == attachmentsField {
@@ -48,7 +48,7 @@ func (c *Connections) attach(r request) (attachments, error) {
 	if len(paths) == 0 {
 		return attachments{}, nil
 	}
-	snapshot, err := c.Layout.Snapshot(r.key, e, paths, func(content []byte) error {
+	snapshot, err := c.Layout.Snapshot(r.key, r.desk, e, paths, func(content []byte) error {
 		if c.Secrets.In(content) {
 			return errors.New("it holds a secret's value")
 		}

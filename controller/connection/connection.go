@@ -39,20 +39,21 @@ type Connections struct {
 // request is one call that is being bound.
 type request struct {
 	schema.Provider
-	in                       *revision.Revision
-	employee, operation, key string
-	args                     json.RawMessage
+	in             *revision.Revision
+	desk           workspace.Desk
+	operation, key string
+	args           json.RawMessage
 }
 
-// Call binds an operation to the connection that performs it for an employee.
+// Call binds an operation to the connection that performs it for a desk's employee.
 // The key is the run's id, a dash, and a part without one that is the same on
 // every try of one step. It names the step's snapshots, and is passed on where
 // the binding takes a clientKey.
-func (c *Connections) Call(in *revision.Revision, employee, operation string, args json.RawMessage, key string) tool.Call {
+func (c *Connections) Call(in *revision.Revision, desk workspace.Desk, operation string, args json.RawMessage, key string) tool.Call {
 	call := tool.Call{Operation: operation, Args: args}
-	r := request{in: in, employee: employee, operation: operation, key: key, args: args}
-	if err := r.choose(in.Company.Providers(employee, operation, c.Stage)); err != nil {
-		call.Unusable = fmt.Errorf("%s for %s: %w", operation, employee, err)
+	r := request{in: in, desk: desk, operation: operation, key: key, args: args}
+	if err := r.choose(in.Company.Providers(desk.Employee, operation, c.Stage)); err != nil {
+		call.Unusable = fmt.Errorf("%s for %s: %w", operation, desk.Employee, err)
 		return call
 	}
 	call.Via = r.Name()
@@ -114,7 +115,7 @@ func (r *request) choose(providers []schema.Provider) error {
 
 // takes reports whether the provider's tool has a field of this name.
 func (r *request) takes(field string) bool {
-	described, _ := describe(r.in.Company, r.employee, r.Provider, r.operation) // a tool that isn't there takes nothing
+	described, _ := describe(r.in.Company, r.desk.Employee, r.Provider, r.operation) // a tool that isn't there takes nothing
 	return gjson.GetBytes(described.InputSchema, "properties."+field).Exists()
 }
 

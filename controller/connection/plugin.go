@@ -50,7 +50,7 @@ func (c *Connections) bindPlugin(r request, call *tool.Call) error {
 	}
 
 	call.Run = func(ctx context.Context) ([]byte, error) {
-		spec, err := c.workingSpec(r.in, r.employee, r.Provider, run.words)
+		spec, err := c.workingSpec(r.in, r.desk, r.Provider, run.words)
 		if err != nil {
 			return nil, err
 		}
@@ -80,7 +80,7 @@ func rawWords(args json.RawMessage) (words []string, err error) {
 // Stream runs a watch command on a provider until it ends or ctx does. The
 // position is the id of the last line that was stored, for the plugin to go on from.
 func (c *Connections) Stream(ctx context.Context, in *revision.Revision, employee, workflow string, provider schema.Provider, words []string, position string, lines io.Writer) error {
-	spec, err := c.workingSpec(in, employee, provider, words)
+	spec, err := c.workingSpec(in, workspace.Desk{Employee: employee}, provider, words)
 	if err != nil {
 		return err
 	}
@@ -124,21 +124,19 @@ func (c *Connections) authSpec(in *revision.Revision, provider schema.Provider, 
 	return c.accountSpec(in, provider, words)
 }
 
-// workingSpec is a plugin at work for an employee, whose files it sees.
-func (c *Connections) workingSpec(in *revision.Revision, employee string, provider schema.Provider, words []string) (sandbox.Spec, error) {
+// workingSpec is a plugin at work for a desk, whose files it sees.
+func (c *Connections) workingSpec(in *revision.Revision, desk workspace.Desk, provider schema.Provider, words []string) (sandbox.Spec, error) {
 	spec, err := c.accountSpec(in, provider, words)
 	if err != nil {
 		return spec, err
 	}
-	home := c.Layout.Workspace(employee)
+	home := c.Layout.Workspace(desk)
 	spec.Writable, spec.Env = append(spec.Writable, home), append(spec.Env, "CHARTER_WORKSPACE="+home)
 	// A plugin with credentials doesn't stand in a folder that commands can write: it might read its settings there.
 	if provider.Connection == nil {
 		spec.Dir = home
 	}
-	if e := in.Company.Employee(employee); e != nil {
-		spec.Readable = append(spec.Readable, c.Layout.WatchedBy(e)...)
-	}
+	spec.Readable = append(spec.Readable, c.Layout.WatchedBy(desk, in.Company.Employee(desk.Employee))...)
 	return spec, workspace.Make(home)
 }
 

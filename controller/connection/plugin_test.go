@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charter-controller/charter/controller/workspace"
+
 	"github.com/charter-controller/charter/schema/schematest"
 )
 
@@ -34,7 +36,7 @@ func TestWhatKeepsAPluginFromRunning(t *testing.T) {
 		`"capabilities": {"configSchema": [{"key": "HOST", "required": true}]}`: "set HOST",
 	} {
 		f.build(echoPlugin(keys))
-		call := f.Call(f.in, "a", "ledger.balance.get", json.RawMessage(`{"account": "assets:bank"}`), "run-1")
+		call := f.Call(f.in, workspace.Desk{Employee: "a"}, "ledger.balance.get", json.RawMessage(`{"account": "assets:bank"}`), "run-1")
 		if call.Unusable != nil {
 			t.Fatal(call.Unusable)
 		}

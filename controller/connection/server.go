@@ -17,7 +17,7 @@ import (
 )
 
 func (c *Connections) bindServer(r request, call *tool.Call) error {
-	described, err := describe(r.in.Company, r.employee, r.Provider, r.operation)
+	described, err := describe(r.in.Company, r.desk.Employee, r.Provider, r.operation)
 	if err != nil {
 		return err
 	}

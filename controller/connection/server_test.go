@@ -99,7 +99,7 @@ func (f *fixture) push(files schematest.Files) {
 }
 
 func (f *fixture) call(server, what string) (string, error) {
-	call := f.Call(f.in, "a", "mcp."+server+".do", json.RawMessage(`{"what":"`+what+`"}`), "run-1")
+	call := f.Call(f.in, workspace.Desk{Employee: "a"}, "mcp."+server+".do", json.RawMessage(`{"what":"`+what+`"}`), "run-1")
 	if call.Unusable != nil {
 		return "", call.Unusable
 	}
@@ -249,9 +249,9 @@ func TestAServerOverHTTP(t *testing.T) {
 
 func TestAServerIsNotGivenTheControllersState(t *testing.T) {
 	f := newFixture(t, nil)
-	if err := workspace.Make(f.Layout.Workspace("b")); err != nil {
+	if err := workspace.Make(f.Layout.Common("b")); err != nil {
 		t.Fatal(err)
 	}
-	f.push(stdio(t, "s", fmt.Sprintf("read: [%q]", f.Layout.Workspace("b")), ""))
+	f.push(stdio(t, "s", fmt.Sprintf("read: [%q]", f.Layout.Common("b")), ""))
 	f.await("it is refused", func(s connection.Status) bool { return strings.Contains(s.Problem, "overlaps the controller's state") })
 }

@@ -48,7 +48,7 @@ func (p *passage) losesConnection() bool {
 }
 
 // leadsIntoState finds the state folder in text, other than as the way to the
-// employee's own files. The sandbox hides that folder whatever this finds; the
+// desk's own files. The sandbox hides that folder whatever this finds; the
 // point is that the attempt is refused, and is on record.
 func (p *passage) leadsIntoState(text string) bool {
 	state := p.Layout.State
@@ -58,9 +58,16 @@ func (p *passage) leadsIntoState(text string) bool {
 			rest = after[:end]
 		}
 		within := func(folder string) bool { return workspace.Within(filepath.Clean(state+rest), folder) }
-		if within(state) && !within(p.Layout.Workspace(p.Run.Employee)) && !within(p.Layout.SkillData(p.Run.Employee, "")) && !within(p.Layout.Unpacked()) {
+		if within(state) && !slices.ContainsFunc(p.ownFolders(), within) {
 			return true
 		}
 	}
 	return false
+}
+
+func (p *passage) ownFolders() []string {
+	slug := p.Run.Employee
+	live := p.state.Live.Company.Employee(slug)
+	desk := workspace.DeskOf(slug, p.Run.Context, p.Began.Company.Employee(slug), live)
+	return append(p.Layout.WatchedBy(desk, live), p.Layout.Workspace(desk), p.Layout.SkillData(desk, ""), p.Layout.Unpacked())
 }

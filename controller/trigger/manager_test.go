@@ -64,7 +64,7 @@ func TestSaveStoresNewClocks(t *testing.T) {
 func TestFolderWithNotices(t *testing.T) {
 	w := triggertest.New(t, triggertest.Ada(`{"type": "folder", "path": "in", "debounce_secs": 0}`))
 	w.Manager()
-	dir := filepath.Join(w.Layout.Workspace("ada"), "in")
+	dir := filepath.Join(w.Layout.Common("ada"), "in")
 	for i := range 3 {
 		w.Until("the folder is made", func() bool { _, err := os.Stat(dir); return err == nil })
 		w.Must(os.WriteFile(filepath.Join(dir, fmt.Sprint(i)), nil, 0o600))

@@ -3,18 +3,18 @@ package workflow
 import (
 	"fmt"
 	"net/http"
-	"path/filepath"
 
 	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/controller/tool/shell"
 	"github.com/charter-controller/charter/controller/tool/web"
+	"github.com/charter-controller/charter/controller/workspace"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/schema"
 	"github.com/charter-controller/charter/schema/expr"
 )
 
 func (t *turn) command(step *schema.CommandStep, scope expr.Scope) (binder, error) {
-	c := shell.Command{Employee: t.run.Employee, Timeout: step.Timeout, Tree: t.began.Tree, Programs: map[string]string{}}
+	c := shell.Command{Timeout: step.Timeout, Tree: t.began.Tree, Programs: map[string]string{}}
 	var err error
 	if c.Script, c.Values, err = step.Script.Render(scope); err != nil {
 		return nil, err
@@ -31,6 +31,7 @@ func (t *turn) command(step *schema.CommandStep, scope expr.Scope) (binder, erro
 	}
 	return func(live reconcile.Version) tool.Call {
 		c := c
+		c.Desk = t.desk(live)
 		unusable := t.equip(&c, step, live)
 		call := t.Shell.Call(schema.OperationCommand, c)
 		call.Unusable = unusable
@@ -38,7 +39,7 @@ func (t *turn) command(step *schema.CommandStep, scope expr.Scope) (binder, erro
 	}, nil
 }
 
-// equip gives a command its plugins and its watched folder. They are authority,
+// equip gives a command its plugins and the watched folders. They are authority,
 // so they come from the live revision and not from the run's own.
 func (t *turn) equip(c *shell.Command, step *schema.CommandStep, live reconcile.Version) error {
 	for _, variable := range step.Script.Plugins() {
@@ -52,21 +53,12 @@ func (t *turn) equip(c *shell.Command, step *schema.CommandStep, live reconcile.
 		}
 		c.Programs[variable], c.Readable = program, append(c.Readable, readable)
 	}
-	e := live.Company.Employee(t.run.Employee)
-	if e == nil {
-		return nil
-	}
-	w := e.Workflow(t.run.Workflow)
-	if w == nil || w.Trigger.Folder == nil {
-		return nil
-	}
-	folder, err := t.Shell.Layout.Watched(e.Slug, w.Trigger.Folder)
-	if path := filepath.Clean(w.Trigger.Folder.Path); filepath.IsAbs(path) {
-		c.Readable = append(c.Readable, folder)
-	} else if path != "." { // the workspace itself stays writable
-		c.Sealed = path
-	}
-	return err
+	t.Shell.Watch(c, live.Company.Employee(t.run.Employee), t.run.Workflow)
+	return nil
+}
+
+func (t *turn) desk(live reconcile.Version) workspace.Desk {
+	return workspace.DeskOf(t.run.Employee, t.run.Context, t.employee, live.Company.Employee(t.run.Employee))
 }
 
 func (t *turn) request(step *schema.Step, scope expr.Scope) (_ binder, err error) {
@@ -104,7 +96,7 @@ func (t *turn) request(step *schema.Step, scope expr.Scope) (_ binder, err error
 func (t *turn) operation(step *schema.OperationStep, key string, scope expr.Scope) (binder, error) {
 	args, err := arguments(step, scope)
 	return func(live reconcile.Version) tool.Call {
-		return t.Connections.Call(live.Revision, t.run.Employee, step.Name.Name, args, clientKey(t.run.ID, key))
+		return t.Connections.Call(live.Revision, t.desk(live), step.Name.Name, args, clientKey(t.run.ID, key))
 	}, err
 }
 

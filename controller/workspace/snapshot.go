@@ -5,13 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/charter-controller/charter/schema"
 )
@@ -44,17 +42,17 @@ func (s Snapshot) index() string { return filepath.Join(s.Folder, "files.json") 
 
 func (l Layout) snapshots() string { return filepath.Join(l.State, "attachments") }
 
-// Snapshot copies files from an employee's workspace and watched folders, the
+// Snapshot copies files from a desk's workspace and watched folders, the
 // first time that a key names them. After that it returns the same copies,
 // whatever has become of the files. vet may refuse a file by its content.
-func (l Layout) Snapshot(key string, e *schema.Employee, paths []string, vet func([]byte) error) (Snapshot, error) {
+func (l Layout) Snapshot(key string, d Desk, e *schema.Employee, paths []string, vet func([]byte) error) (Snapshot, error) {
 	if len(paths) > MaxAttachments {
 		return Snapshot{}, fmt.Errorf("there are %d attachments, and the limit is %d", len(paths), MaxAttachments)
 	}
 	s := Snapshot{Folder: filepath.Join(l.snapshots(), key+"."+schema.DigestOf(paths...).String())}
 	index, err := os.ReadFile(s.index())
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = l.take(s.Folder, e, paths, vet); err == nil {
+		if err = l.take(s.Folder, d, e, paths, vet); err == nil {
 			index, err = os.ReadFile(s.index())
 		}
 	}
@@ -64,19 +62,21 @@ func (l Layout) Snapshot(key string, e *schema.Employee, paths []string, vet fun
 	return s, err
 }
 
-func (l Layout) take(target string, e *schema.Employee, paths []string, vet func([]byte) error) error {
+func (l Layout) take(target string, d Desk, e *schema.Employee, paths []string, vet func([]byte) error) error {
 	return appearWhole(target, func(folder string) error {
 		draft, room := Snapshot{Folder: folder}, MaxAttachmentSize
 		for i, path := range paths {
-			shown, content, err := l.readOwn(e, path, room)
-			if err == nil {
+			content, err := l.ReadFile(d, e, path, int64(room))
+			if errors.Is(err, ErrTooLarge) {
+				err = fmt.Errorf("the attachments of one call may hold %d MiB at most", MaxAttachmentSize>>20)
+			} else if err == nil {
 				err = vet(content)
 			}
 			if err != nil {
 				return fmt.Errorf("%.200q can't be attached: %w", path, err)
 			}
 			room -= len(content)
-			draft.Files = append(draft.Files, Attachment{shown, len(content), fmt.Sprintf("%x", sha256.Sum256(content))})
+			draft.Files = append(draft.Files, Attachment{l.Shown(d, path), len(content), fmt.Sprintf("%x", sha256.Sum256(content))})
 			if err := writeDurably(draft.Copy(i), content); err != nil {
 				return err
 			}
@@ -86,43 +86,6 @@ func (l Layout) take(target string, e *schema.Employee, paths []string, vet func
 	})
 }
 
-// readOwn reads a plain file that the employee's commands could read too.
-func (l Layout) readOwn(e *schema.Employee, path string, limit int) (shown string, content []byte, err error) {
-	folder := l.Workspace(e.Slug)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(folder, path)
-	}
-	path = filepath.Clean(path)
-	for _, watched := range l.WatchedBy(e) {
-		if !Within(path, folder) && Within(path, watched) {
-			folder = watched
-		}
-	}
-	if !Within(path, folder) {
-		return "", nil, errors.New("it is outside the employee's workspace and watched folders")
-	}
-	root, err := os.OpenRoot(folder)
-	if err != nil {
-		return "", nil, errors.Unwrap(err)
-	}
-	defer root.Close()
-	name, _ := filepath.Rel(folder, path) // it is within
-	// Without O_NONBLOCK, opening a named pipe would wait for ever.
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return "", nil, errors.Unwrap(err)
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return "", nil, errors.New("it isn't a plain file")
-	}
-	if content, err = io.ReadAll(io.LimitReader(file, int64(limit)+1)); len(content) > limit {
-		err = fmt.Errorf("the attachments of one call may hold %d MiB at most", MaxAttachmentSize>>20)
-	}
-	return strings.TrimPrefix(path, l.Workspace(e.Slug)+"/"), content, err
-}
-
-// writeDurably syncs, since an approval may outlast a loss of power.
 func writeDurably(path string, content []byte) error {
 	if err := Make(filepath.Dir(path)); err != nil {
 		return err
@@ -131,8 +94,7 @@ func writeDurably(path string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(content)
-	return errors.Join(err, file.Sync(), file.Close())
+	return fill(file, content)
 }
 
 // DropSnapshots removes those whose key is done with.

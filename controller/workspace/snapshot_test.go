@@ -17,7 +17,7 @@ func TestSnapshots(t *testing.T) {
 	watched, _ := filepath.EvalSymlinks(t.TempDir())
 	l, scan := workspace.Layout{State: t.TempDir()}, filepath.Join(watched, "scan")
 	e := &schema.Employee{Slug: "a", Workflows: []*schema.Workflow{{Enabled: true, Trigger: schema.Trigger{Folder: &schema.Folder{Path: watched}}}}}
-	home := l.Workspace("a")
+	home := l.Common("a")
 	if err := errors.Join(
 		workspace.Make(home), os.WriteFile(scan, []byte("first"), 0o600), os.WriteFile(l.Key(), nil, 0o600),
 		os.Symlink(l.State, home+"/up"), syscall.Mkfifo(home+"/pipe", 0o600),
@@ -26,7 +26,7 @@ func TestSnapshots(t *testing.T) {
 		t.Fatal(err)
 	}
 	take := func(key string, paths ...string) (workspace.Snapshot, error) {
-		return l.Snapshot(key, e, paths, func([]byte) error { return nil })
+		return l.Snapshot(key, workspace.Desk{Employee: "a"}, e, paths, func([]byte) error { return nil })
 	}
 	for cause, paths := range map[string][]string{
 		"escapes": {"up/controller.key"}, "outside": {l.Key()}, "plain file": {"pipe"}, "no such file": {"absent"},

@@ -1,5 +1,6 @@
 // Package workspace lays out the parts of the state folder that programs work
-// in. It only makes folders and copies; the sandbox keeps a program inside them.
+// in. It keeps the controller's own reads and writes inside them; the sandbox
+// does that for a program.
 package workspace
 
 import (
@@ -22,14 +23,31 @@ type Layout struct{ State string }
 // Key is the file with the controller's private key.
 func (l Layout) Key() string { return filepath.Join(l.State, "controller.key") }
 
-// Workspace is where an employee's commands run. It outlives the employee's retirement.
-func (l Layout) Workspace(employee string) string {
+// Common is the workspace of an employee that isn't isolated. One that is has
+// it only for its triggers, and no context can write there.
+func (l Layout) Common(employee string) string {
 	return filepath.Join(l.State, "workspaces", employee)
 }
 
-// SkillData is where one employee's use of a skill keeps its files.
-func (l Layout) SkillData(employee, skill string) string {
-	return filepath.Join(l.State, "skill-data", employee, skill)
+// Workspace is where a desk's commands run. It outlives the employee's retirement.
+func (l Layout) Workspace(d Desk) string {
+	if d.Context == "" {
+		return l.Common(d.Employee)
+	}
+	return filepath.Join(l.isolated(d), "workspace")
+}
+
+// SkillData is where one desk's use of a skill keeps its files.
+func (l Layout) SkillData(d Desk, skill string) string {
+	if d.Context == "" {
+		return filepath.Join(l.State, "skill-data", d.Employee, skill)
+	}
+	return filepath.Join(l.isolated(d), "skill-data", skill)
+}
+
+// isolated lies in no workspace. A context is anyone's text, so its hash names the folder.
+func (l Layout) isolated(d Desk) string {
+	return filepath.Join(l.State, "contexts", d.Employee, schema.DigestOf(d.Context).String()[:32])
 }
 
 // Account is one connection's own folder.
@@ -38,22 +56,38 @@ func (l Layout) Account(connection string) string {
 }
 
 // Watched is the folder that a folder trigger's path names: a relative one in
-// the employee's workspace, or an absolute one outside the controller's state.
+// the employee's common workspace, or an absolute one outside the controller's state.
 func (l Layout) Watched(employee string, folder *schema.Folder) (string, error) {
 	if filepath.IsLocal(folder.Path) {
-		return filepath.Join(l.Workspace(employee), folder.Path), nil
+		return filepath.Join(l.Common(employee), folder.Path), nil
 	} else if !filepath.IsAbs(folder.Path) {
 		return "", fmt.Errorf("the folder %s leaves the employee's workspace; write an absolute path", folder.Path)
 	}
 	return l.Outside(folder.Path)
 }
 
-// WatchedBy returns the folders outside its workspace that an employee's workflows watch.
-// One that can't be used is left out; its trigger reports it.
-func (l Layout) WatchedBy(e *schema.Employee) (folders []string) {
+// WatchedBy returns the folders outside a desk's workspace that its employee's
+// workflows watch. One that can't be used is left out; its trigger reports it.
+func (l Layout) WatchedBy(d Desk, e *schema.Employee) (folders []string) {
+	for _, folder := range l.watched(e) {
+		if Within(folder, l.Workspace(d)) {
+			continue
+		}
+		// A link in the common workspace could lead to another context's files.
+		if resolved, err := filepath.EvalSymlinks(folder); err == nil && resolved == folder {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+func (l Layout) watched(e *schema.Employee) (folders []string) {
+	if e == nil {
+		return nil
+	}
 	for _, w := range e.Workflows {
-		if w.Enabled && w.Trigger.Folder != nil && filepath.IsAbs(w.Trigger.Folder.Path) {
-			if folder, err := l.Outside(w.Trigger.Folder.Path); err == nil {
+		if w.Enabled && w.Trigger.Folder != nil {
+			if folder, err := l.Watched(e.Slug, w.Trigger.Folder); err == nil {
 				folders = append(folders, folder)
 			}
 		}

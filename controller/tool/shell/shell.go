@@ -1,5 +1,5 @@
 // Package shell makes the call that runs a command. A command runs in the
-// sandbox, in its employee's workspace, with no credentials and no network.
+// sandbox, in its desk's workspace, with no credentials and no network.
 package shell
 
 import (
@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 	"time"
 	"unicode/utf8"
 
@@ -24,17 +25,31 @@ type Shell struct {
 
 // Command is a script and all that it is given.
 type Command struct {
-	Employee string
-	Script   string
-	Values   []string // NAME=value, which the script reads as data
-	Stdin    []byte
-	Timeout  time.Duration
+	Desk    workspace.Desk
+	Script  string
+	Values  []string // NAME=value, which the script reads as data
+	Stdin   []byte
+	Timeout time.Duration
 
 	Skill    *schema.Skill
 	Tree     schema.Tree       // that holds the skill
 	Programs map[string]string // variable → a plugin's program
 	Readable []string
 	Sealed   string // a folder in the workspace that it may only read
+}
+
+// Watch lets a command read the folders that its employee's workflows watch. It
+// can't write to that of its own workflow, or it would set itself off.
+func (s Shell) Watch(c *Command, e *schema.Employee, workflow string) {
+	if e == nil {
+		return // the gate denies an employee that is gone
+	}
+	c.Readable = append(c.Readable, s.Layout.WatchedBy(c.Desk, e)...)
+	if w := e.Workflow(workflow); w != nil && w.Trigger.Folder != nil && c.Desk.Context == "" {
+		if path := filepath.Clean(w.Trigger.Folder.Path); filepath.IsLocal(path) && path != "." { // the workspace itself stays writable
+			c.Sealed = path
+		}
+	}
 }
 
 // maxShown is how much of a command's stdin its arguments show whole.
@@ -63,7 +78,7 @@ func (s Shell) Call(operation string, c Command) tool.Call {
 }
 
 func (s Shell) spec(c Command) (sandbox.Spec, error) {
-	home := s.Layout.Workspace(c.Employee)
+	home := s.Layout.Workspace(c.Desk)
 	spec := sandbox.Spec{
 		Args: []string{"/bin/sh", "-c", c.Script}, Dir: home, Env: append([]string{"HOME=" + home}, c.Values...),
 		Writable: []string{home}, Readable: c.Readable, Sealed: c.Sealed, Hidden: []string{s.Layout.State},
@@ -77,7 +92,7 @@ func (s Shell) spec(c Command) (sandbox.Spec, error) {
 		if err != nil {
 			return spec, fmt.Errorf("the skill %s: %w", c.Skill.Name, err)
 		}
-		data := s.Layout.SkillData(c.Employee, c.Skill.Name)
+		data := s.Layout.SkillData(c.Desk, c.Skill.Name)
 		spec.Env = append(spec.Env, "NEBO_SKILL_DIR="+files, "NEBO_DATA_DIR="+data)
 		spec.Readable, spec.Writable = append([]string{files}, spec.Readable...), append(spec.Writable, data)
 	}

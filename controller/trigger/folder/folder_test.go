@@ -32,7 +32,7 @@ func inBubble(t *testing.T, name, path, fields string, test func(*rig)) {
 			r := &rig{t: t, dir: path}
 			r.World = triggertest.New(t, triggertest.Ada(fmt.Sprintf(`{"type": "folder", "path": %q%s}`, path, fields)))
 			if !filepath.IsAbs(path) {
-				r.dir = filepath.Join(r.Layout.Workspace("ada"), path)
+				r.dir = filepath.Join(r.Layout.Common("ada"), path)
 			}
 			test(r)
 		})

@@ -47,7 +47,7 @@ func scan(ctx context.Context, layout workspace.Layout, employee string, trigger
 	if filepath.IsAbs(trigger.Path) {
 		root, err = os.OpenRoot(l.path + "/")
 	} else {
-		root, err = openInside(layout.Workspace(employee), filepath.Clean(trigger.Path))
+		root, err = openInside(layout.Common(employee), filepath.Clean(trigger.Path))
 	}
 	if err == nil {
 		defer root.Close()

@@ -147,7 +147,7 @@ func TestUploads(t *testing.T) {
 	r.Degraded.Store(true)
 	post(503, "2")
 	r.Degraded.Store(false)
-	uploads := filepath.Join(r.Layout.Workspace("ada"), "uploads")
+	uploads := filepath.Join(r.Layout.Common("ada"), "uploads")
 	kept, _ := filepath.Glob(uploads + "/*/*")
 	if second := gjson.Get(r.Payloads("ada")[0], "cv.1"); len(kept) != 2 || second.Get("path").Str != kept[0] || second.Get("name").Str != "2-my__cv.pdf" || second.Get("size").Int() != 4 {
 		t.Errorf("kept %q for %s", kept, second)

@@ -117,7 +117,7 @@ func (h *Hook) accept(w http.ResponseWriter, r *http.Request) (receipt, error) {
 	if err != nil {
 		return receipt{}, err
 	}
-	files := newUploads(h.all.Layout.Workspace(h.Employee))
+	files := newUploads(h.all.Layout.Common(h.Employee))
 	payload, err := h.decode(r.Header, body, files)
 	if err != nil {
 		return receipt{}, err
