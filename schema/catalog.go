@@ -38,6 +38,11 @@ const (
 	OperationMessage  = "chat.coworker.message"
 )
 
+// BuiltIn lists the operations, abilities aside, that Charter itself provides where no connection does.
+func BuiltIn() []string {
+	return []string{"kb.article.archive", "kb.article.create", "kb.article.get", "kb.article.list", "kb.article.search", "kb.article.update"}
+}
+
 // Operation is one thing that an employee can do.
 type Operation struct {
 	Name  string

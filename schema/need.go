@@ -168,7 +168,8 @@ func (n *needs) step(step *Step) {
 	case StepOperation:
 		name := step.Operation.Name
 		providers := n.Providers(n.employee.Slug, name.Name, n.stage)
-		if capability := op.Capability(name.Name); !n.Catalog.Capabilities[capability].Ability && len(providers) == 0 {
+		builtIn := n.Catalog.Capabilities[op.Capability(name.Name)].Ability || slices.Contains(BuiltIn(), name.Name)
+		if !builtIn && len(providers) == 0 {
 			n.connect(name.At, "something that provides "+name.Name)
 		} else if len(providers) == 1 && n.unpinned(providers[0], name.Name) {
 			n.add(name.At, "pin the tool for %s, with `charter pin %s`", name.Name, providers[0].Name())
