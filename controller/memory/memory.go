@@ -46,7 +46,9 @@ func (s Shelf) Layer() Layer {
 	return LayerOwn
 }
 
-func (s Shelf) key() string { return fmt.Sprintf("%q %q %q", s.Person, s.Employee, s.Context) }
+// A note is indexed under its shelf, and under the person or employee that holds the shelf.
+func (s Shelf) key() string       { return fmt.Sprintf("%s %q", s.holderKey(), s.Context) }
+func (s Shelf) holderKey() string { return fmt.Sprintf("%q %q", s.Person, s.Employee) }
 
 // onShelf is the condition for the first three arguments that Shelf.and gives.
 const onShelf = `person = $1 AND employee = $2 AND context = $3`
@@ -81,32 +83,11 @@ func read(ctx context.Context, from store.Reader, conditions string, args ...any
 // NoSuchNote is the one answer for a note that doesn't exist, and for one that the caller may not know of.
 func NoSuchNote(id string) error { return Refusef("there is no memory %.40q", id) }
 
-// Get returns a note from any shelf, so it is for people and never for employees.
-func Get(ctx context.Context, from store.Reader, id string) (Note, error) {
-	notes, err := read(ctx, from, ` WHERE id = $1`, id)
-	if err == nil && len(notes) == 0 {
-		err = NoSuchNote(id)
-	}
-	return append(notes, Note{})[0], err
-}
-
-// List returns a shelf's notes from before a Seq, if one is given, the newest first.
-func (s Shelf) List(ctx context.Context, from store.Reader, before int64, limit int) ([]Note, error) {
-	if before == 0 {
-		before = 1<<63 - 1
-	}
-	return read(ctx, from, ` WHERE `+onShelf+` AND seq < $4 ORDER BY seq DESC LIMIT $5`, s.and(before, limit)...)
-}
-
-// Search returns the notes on the shelves that best match some words.
-func Search(ctx context.Context, from store.Reader, shelves []Shelf, words string, limit int) ([]Note, error) {
+// search returns the best of the notes that are indexed under the keys.
+func search(ctx context.Context, from store.Reader, keys []string, words string, limit int) ([]Note, error) {
 	query, limit, err := ParseSearch(words, limit)
 	if err != nil {
 		return nil, err
-	}
-	keys := make([]string, len(shelves))
-	for i, shelf := range shelves {
-		keys[i] = shelf.key()
 	}
 	best, err := query.Notes(ctx, from, keys, limit)
 	if err != nil {
@@ -119,11 +100,15 @@ func Search(ctx context.Context, from store.Reader, shelves []Shelf, words strin
 			return nil, err
 		}
 		// A note may have gone since the index was read, and another shelf's taken its number.
-		if len(found) == 1 && slices.Contains(shelves, found[0].Shelf) {
+		if len(found) == 1 && (slices.Contains(keys, found[0].Shelf.key()) || slices.Contains(keys, found[0].Shelf.holderKey())) {
 			notes = append(notes, found[0])
 		}
 	}
 	return notes, nil
+}
+
+func (s Shelf) newest(ctx context.Context, from store.Reader, before int64, limit int) ([]Note, error) {
+	return read(ctx, from, ` WHERE `+onShelf+` AND seq < $4 ORDER BY seq DESC LIMIT $5`, s.and(before, limit)...)
 }
 
 // CheckNote says why a text can't be a note.
@@ -162,7 +147,7 @@ func (s Shelf) Write(tx *store.Tx, id, text, by string) (Note, error) {
 	if err != nil {
 		return Note{}, err
 	}
-	return n, fulltext.AddNote(tx, n.Seq, s.key(), n.Text)
+	return n, fulltext.AddNote(tx, n.Seq, n.Text, s.key(), s.holderKey())
 }
 
 func (s Shelf) checkRoom(tx *store.Tx) error {
@@ -185,16 +170,4 @@ func (s Shelf) Delete(tx *store.Tx, id string) error {
 		return NoSuchNote(id)
 	}
 	return fulltext.DropNote(tx, gone[0])
-}
-
-// Tally is how many notes a shelf has.
-type Tally struct {
-	Shelf
-	Notes int
-}
-
-// Shelves returns those that hold anything.
-func Shelves(ctx context.Context, from store.Reader) ([]Tally, error) {
-	return store.All(ctx, from, func(t *Tally) []any { return []any{&t.Person, &t.Employee, &t.Context, &t.Notes} },
-		`SELECT person, employee, context, count(*) FROM notes GROUP BY person, employee, context ORDER BY person, employee, context`)
 }

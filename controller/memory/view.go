@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/charter-controller/charter/controller/store"
@@ -71,7 +72,7 @@ const maxRecent = 100
 // first, and the newest first within a layer. more says that some were left out.
 func (v View) Recent(ctx context.Context, from store.Reader, maxBytes int) (notes []Note, more bool, err error) {
 	for _, shelf := range v.reads {
-		newest, err := shelf.List(ctx, from, 0, maxRecent+1)
+		newest, err := shelf.newest(ctx, from, math.MaxInt64, maxRecent+1)
 		if err != nil {
 			return nil, false, err
 		}
@@ -88,7 +89,11 @@ func (v View) Recent(ctx context.Context, from store.Reader, maxBytes int) (note
 
 // Search returns the notes in view that best match some words.
 func (v View) Search(ctx context.Context, from store.Reader, words string, limit int) ([]Note, error) {
-	return Search(ctx, from, v.reads, words, limit)
+	keys := make([]string, len(v.reads))
+	for i, shelf := range v.reads {
+		keys[i] = shelf.key()
+	}
+	return search(ctx, from, keys, words, limit)
 }
 
 // Remember adds a note, or replaces the one with an id.

@@ -19,9 +19,13 @@ func token(shelf string) string {
 	return new(big.Int).SetBytes(sum[:16]).String()
 }
 
-// AddNote indexes a note, which only a search of its shelf will find.
-func AddNote(tx *store.Tx, seq int64, shelf, text string) error {
-	_, err := tx.Exec(`INSERT INTO note_words (rowid, shelf, text) VALUES ($1, $2, $3)`, seq, token(shelf), spaced(text))
+// AddNote indexes a note, which only a search of one of the shelves will find.
+func AddNote(tx *store.Tx, seq int64, text string, shelves ...string) error {
+	var tokens strings.Builder
+	for _, shelf := range shelves {
+		tokens.WriteString(token(shelf) + " ")
+	}
+	_, err := tx.Exec(`INSERT INTO note_words (rowid, shelf, text) VALUES ($1, $2, $3)`, seq, tokens.String(), spaced(text))
 	return err
 }
 

@@ -12,6 +12,7 @@ CREATE TABLE notes (
     written_at INTEGER NOT NULL
 );
 CREATE INDEX notes_by_age ON notes (person, employee, context, seq);
+CREATE INDEX notes_by_employee ON notes (employee, seq);
 CREATE UNIQUE INDEX notes_by_text ON notes (person, employee, context, digest);
 
 CREATE TABLE articles (

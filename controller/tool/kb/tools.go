@@ -8,6 +8,13 @@ import (
 	"github.com/charter-controller/charter/controller/tool"
 )
 
+// The operations that change the knowledge base.
+const (
+	OperationCreate  = "kb.article.create"
+	OperationUpdate  = "kb.article.update"
+	OperationArchive = "kb.article.archive"
+)
+
 type searchArgs struct {
 	Query string `json:"query" jsonschema:"Words to look for, in the language of the articles."`
 	Limit int    `json:"limit,omitempty" jsonschema:"How many to return: 10 unless given, and at most 50."`
@@ -55,18 +62,18 @@ func Tools(db *store.DB) []tool.Tool {
 			func(_ tool.Caller, args listArgs) tool.Call {
 				return tool.Call{Run: func(ctx context.Context) ([]byte, error) { return reply(list(ctx, db, args.After)) }}
 			}),
-		tool.New("kb_article_create", "kb.article.create", "Add an article to the knowledge base, which the whole company reads.",
+		tool.New("kb_article_create", OperationCreate, "Add an article to the knowledge base, which the whole company reads.",
 			func(c tool.Caller, args createArgs) tool.Call {
 				return publish(c, Draft{Title: args.Title, Body: args.Body})
 			}),
-		tool.New("kb_article_update", "kb.article.update", "Change an article of the knowledge base. One that was archived comes back into use.",
+		tool.New("kb_article_update", OperationUpdate, "Change an article of the knowledge base. One that was archived comes back into use.",
 			func(c tool.Caller, args updateArgs) tool.Call {
 				if args.ID == "" { // which would add an article, under the grant to change one
 					return tool.Call{Unusable: memory.Refusef("the id is empty")}
 				}
 				return publish(c, Draft(args))
 			}),
-		tool.New("kb_article_archive", "kb.article.archive", "Take an article out of the knowledge base's searches and listings.",
+		tool.New("kb_article_archive", OperationArchive, "Take an article out of the knowledge base's searches and listings.",
 			func(c tool.Caller, args idArgs) tool.Call {
 				return tool.Call{Commit: func(tx *store.Tx) ([]byte, error) { return reply(Archive(tx, args.ID, c.Run.ID)) }}
 			}),
