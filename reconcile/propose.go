@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/charter-controller/charter/reconcile/forge"
 	"github.com/charter-controller/charter/reconcile/plan"
+	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/signoff"
 	"github.com/charter-controller/charter/reconcile/source"
 	"github.com/charter-controller/charter/schema"
@@ -25,6 +27,9 @@ type Wish struct {
 	Edit func(live Version) (map[string][]byte, error)
 	// Meant reports whether a change is one that the owner asked for. Only those are attested.
 	Meant func(plan.Change) bool
+
+	// shown is the plan that the owner read, if there was one. It is attested in place of the plan as it now is.
+	shown *plan.Plan
 }
 
 // Proposal is where a wish has got to.
@@ -35,8 +40,12 @@ type Proposal struct {
 	PullRequest string
 }
 
-// ErrCannotPropose is for a wish that can't be made a commit as things stand.
-var ErrCannotPropose = errors.New("it can't be committed")
+// Why a wish can't be made a commit as things stand.
+var (
+	ErrCannotPropose = errors.New("it can't be committed")
+	ErrNoChange      = errors.New("it would change nothing, since the company is like that already")
+	ErrOutgrown      = errors.New("the company has changed since it was proposed, and what was shown doesn't cover this")
+)
 
 // Propose commits a wish with a sign-off that key attests for its owner. The
 // commit is admitted as any other is: this is no second way to become live.
@@ -55,7 +64,7 @@ func (r *Reconciler) Propose(ctx context.Context, wish Wish, key ssh.Signer, sec
 		return Proposal{}, err
 	}
 	proposal := Proposal{Commit: commit}
-	if p.Quorum == 1 {
+	if p.Unsigned() == 0 {
 		err = r.publish(ctx, r.Branch, state.Live.Commit, commit)
 		if err == nil {
 			err = r.Sync(ctx)
@@ -90,32 +99,72 @@ func (r *Reconciler) commitWish(ctx context.Context, live Version, wish Wish, ke
 	if err != nil {
 		return "", nil, fmt.Errorf("%w: %w", ErrCannotPropose, err)
 	}
-	author := source.Author{Name: wish.Owner, Email: wish.Owner + "@charter.invalid"}
-	if person := live.Company.People[wish.Owner]; person != nil && person.Email != "" {
-		author.Email = person.Email
-	}
+	author := authorOf(live, wish.Owner)
 	// The sign-off depends on the plan, and the plan on a tree, so the edit is first stored alone.
-	draft, err := r.Repo.CommitFiles(ctx, live.Commit, files, wish.Message, author)
+	_, p, err := r.try(ctx, live, files, wish.Message, author)
 	if err != nil {
 		return "", nil, err
 	}
-	edited, err := r.build(ctx, r.Repo.Objects, draft)
-	if err != nil {
-		return "", nil, fmt.Errorf("%w: %w", ErrCannotPropose, err)
-	}
-	p := new(plan.Planner).Compare(live.Revision, edited.Revision)
 	for _, change := range p.Changes {
 		if !wish.Meant(change) {
 			return "", nil, fmt.Errorf("%w, since it would do more than was asked: %s", ErrCannotPropose, change.Sentence)
 		}
 	}
-	signed, err := signoff.Make(p, live.Company.ID.Name, wish.Owner, key, r.Now())
+	signed, err := signoff.Make(cmp.Or(wish.shown, p), live.Company.ID.Name, wish.Owner, key, r.Now())
+	if err == nil {
+		err = r.checkCovered(live, p, signed)
+	}
 	if err != nil {
 		return "", nil, err
 	}
 	maps.Copy(files, signed)
 	commit, err := r.Repo.CommitFiles(ctx, live.Commit, files, wish.Message, author)
 	return commit, p, err
+}
+
+func authorOf(live Version, name string) source.Author {
+	if person := live.Company.People[name]; person != nil && person.Email != "" {
+		return source.Author{Name: name, Email: person.Email}
+	}
+	return unlisted(name)
+}
+
+func unlisted(name string) source.Author {
+	return source.Author{Name: name, Email: name + "@charter.invalid"}
+}
+
+// try stores an edit as a commit on no branch, and builds and plans it.
+func (r *Reconciler) try(ctx context.Context, live Version, files map[string][]byte, message string, author source.Author) (Version, *plan.Plan, error) {
+	commit, err := r.Repo.CommitFiles(ctx, live.Commit, files, message, author)
+	if err != nil {
+		return Version{}, nil, err
+	}
+	edited, err := r.build(ctx, r.Repo.Objects, commit)
+	if invalid, ok := errors.AsType[*revision.Invalid](err); ok {
+		return edited, nil, fmt.Errorf("%w, since the company would have errors:\n%s", ErrCannotPropose, strings.TrimRight(listDiagnostics(invalid.Diagnostics.Errors()), "\n"))
+	} else if err != nil {
+		return edited, nil, err
+	}
+	p := new(plan.Planner).Compare(live.Revision, edited.Revision)
+	if len(p.Changes) == 0 {
+		return edited, nil, ErrNoChange
+	}
+	return edited, p, nil
+}
+
+// checkCovered marks a plan with a new sign-off, as admission will, and refuses one that it leaves out a part of.
+func (r *Reconciler) checkCovered(live Version, p *plan.Plan, signed map[string][]byte) error {
+	var files []schema.File
+	for path, text := range signed {
+		files = append(files, schema.File{Path: path, Text: string(text)})
+	}
+	signoff.Judge{Live: live.Company, Now: r.Now(), ControllerKey: r.ControllerKey, Spent: Signoffs{}.Has}.Mark(p, files)
+	for _, change := range p.Changes {
+		if change.NeedsSignoff && len(change.SignedBy) == 0 {
+			return fmt.Errorf("%w: %s", ErrOutgrown, change.Sentence)
+		}
+	}
+	return nil
 }
 
 func (r *Reconciler) publish(ctx context.Context, branch, from, to string) error {
@@ -127,7 +176,7 @@ func (r *Reconciler) publish(ctx context.Context, branch, from, to string) error
 	return r.Repo.PushCommit(ctx, *r.Remote, to, branch)
 }
 
-func (r *Reconciler) openPullRequest(ctx context.Context, live Version, secret Secret, branch, title string, p *plan.Plan) (string, error) {
+func (r *Reconciler) openPullRequest(ctx context.Context, live Version, secret Secret, branch, message string, p *plan.Plan) (string, error) {
 	token, err := secret(live.Revision, live.Company.Forge.Token)
 	if err != nil {
 		return "", err
@@ -137,19 +186,25 @@ func (r *Reconciler) openPullRequest(ctx context.Context, live Version, secret S
 		return "", err
 	}
 	defer nudge(r.reportNow)
+	title, _, _ := strings.Cut(message, "\n")
 	return client.OpenPullRequest(ctx, branch, r.Branch, title, plan.Escape(p.Changes[0].Sentence))
 }
 
 // ReadFile returns a file of a revision, or nothing if there is none.
 func (v Version) ReadFile(path string) ([]byte, error) {
-	at := schema.Entry{Hash: v.Tree.Root()}
+	return readFile(v.Tree, path, schema.MaxFileSize)
+}
+
+func readFile(tree schema.Tree, path string, limit int64) ([]byte, error) {
+	at := schema.Entry{Hash: tree.Root()}
 	for name := range strings.SplitSeq(path, "/") {
-		entries, err := v.Tree.List(at.Hash)
+		entries, err := tree.List(at.Hash)
 		i := slices.IndexFunc(entries, func(e schema.Entry) bool { return e.Name == name })
 		if err != nil || i < 0 {
 			return nil, err
 		}
 		at = entries[i]
 	}
-	return v.Tree.Read(at.Hash, schema.MaxFileSize)
+	content, err := tree.Read(at.Hash, limit)
+	return append([]byte{}, content...), err
 }

@@ -48,7 +48,10 @@ func (a *app) answering(use, short string, answer *client.Answer) *cobra.Command
 		}
 		// The answer stands whatever happens here, so a run that is slow or gone is no failure.
 		var r client.Run
-		if inbox.Kind(item.Kind) != inbox.KindNotice {
+		kind, what := inbox.Kind(item.Kind), "standing grant"
+		if kind == inbox.KindProposal {
+			what = "change"
+		} else if kind != inbox.KindNotice {
 			ctx, cancel := context.WithTimeout(ctx, settleTime)
 			defer cancel()
 			r, _ = controller.Wait(ctx, item.Run)
@@ -57,32 +60,32 @@ func (a *app) answering(use, short string, answer *client.Answer) *cobra.Command
 			if a.printf("%s: %s\n", item.ID, item.Answer); r.ID != "" {
 				a.printOutcome(r)
 			}
-			a.printGrant(item.Grant)
+			a.printCommit(what, item.Grant)
 		})
 		if err == nil && item.Grant != nil && item.Grant.Problem != "" {
-			return fmt.Errorf("this call was approved, but the standing grant isn't in place: %s", item.Grant.Problem)
+			return fmt.Errorf("it was approved, but the %s isn't in place: %s", what, item.Grant.Problem)
 		}
 		return err
 	}))
 }
 
-func (a *app) printGrant(p *client.Proposal) {
+func (a *app) printCommit(what string, p *client.Proposal) {
 	switch {
 	case p == nil:
 	case p.Live:
-		a.printf("The standing grant is live, in commit %s. Run git pull to get it.\n", reconcile.Short(p.Commit))
+		a.printf("The %s is live, in commit %s. Run git pull to get it.\n", what, reconcile.Short(p.Commit))
 	case p.PullRequest != "":
-		a.printf("The standing grant goes live once this is merged: %s\n", p.PullRequest)
+		a.printf("The %s goes live once this is merged: %s\n", what, p.PullRequest)
 	case p.Branch != "":
-		a.printf("The standing grant goes live once the branch %s has its sign-offs and is merged.\n", p.Branch)
+		a.printf("The %s goes live once the branch %s has its sign-offs and is merged.\n", what, p.Branch)
 	case p.Problem == "":
-		a.printf("The standing grant is in commit %s, which isn't live yet; `charter status` says why.\n", reconcile.Short(p.Commit))
+		a.printf("The %s is in commit %s, which isn't live yet; `charter status` says why.\n", what, reconcile.Short(p.Commit))
 	}
 }
 
 func (a *app) approveCommand() *cobra.Command {
 	answer := &client.Answer{Answer: string(inbox.Approved)}
-	cmd := a.answering("approve ID", "Let one call that asked go ahead", answer)
+	cmd := a.answering("approve ID", "Let one call that asked go ahead, or accept a proposal", answer)
 	cmd.Flags().BoolVar(&answer.Always, "always", false, "as an owner, also commit a standing grant of this operation to this employee")
 	maxCents := cmd.Flags().Int64("max-cents", 0, "with --always, grant it only up to this amount")
 	cmd.PreRun = func(*cobra.Command, []string) {
@@ -95,7 +98,7 @@ func (a *app) approveCommand() *cobra.Command {
 
 func (a *app) rejectCommand() *cobra.Command {
 	answer := &client.Answer{Answer: string(inbox.Rejected)}
-	cmd := a.answering("reject ID", "Refuse one call, which fails its run", answer)
+	cmd := a.answering("reject ID", "Refuse one call, which fails its run, or a proposal", answer)
 	cmd.Flags().StringVar(&answer.Note, "reason", "", "why, for the record")
 	return cmd
 }

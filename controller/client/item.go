@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -25,6 +26,8 @@ func (i Item) Headline() string {
 	switch i.Kind {
 	case "ask":
 		return plan.Plain(i.Employee + " asks to " + i.Summary)
+	case "proposal":
+		return plan.Plain(cmp.Or(i.Employee, "A person") + " proposes: " + i.Summary)
 	case "unknown":
 		return plan.Plain(fmt.Sprintf("Outcome unknown: %s was cut off trying to %s", i.Employee, i.Summary))
 	}
@@ -79,7 +82,7 @@ func (i Item) answers() string {
 	switch {
 	case i.AlwaysOffered:
 		return "charter approve ID [--always], or charter reject ID"
-	case i.Kind == "ask":
+	case i.Kind == "ask", i.Kind == "proposal":
 		return "charter approve ID, or charter reject ID"
 	case i.Kind == "unknown":
 		return "charter resolve ID --done if it happened, or --retry if it didn't"

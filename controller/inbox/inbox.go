@@ -22,6 +22,8 @@ const (
 	KindAsk     Kind = "ask"     // approve or reject a call
 	KindUnknown Kind = "unknown" // a call was cut off: find out whether it had its effect
 	KindNotice  Kind = "notice"  // only to be read
+	// KindProposal is a change to the company, for an owner to approve or reject. No run waits for it.
+	KindProposal Kind = "proposal"
 	// These two stand while their cause does, and take no answer.
 	KindConnect Kind = "connect" // an employee lacks something
 	KindHeld    Kind = "held"    // the branch's tip isn't live
@@ -130,9 +132,9 @@ type Backlog struct {
 // Backlogs has an entry for each kind, even if none of it waits.
 func Backlogs(ctx context.Context, from store.Reader) ([]Backlog, error) {
 	return store.All(ctx, from, func(b *Backlog) []any { return []any{&b.Kind, &b.Items, &b.Oldest} },
-		`WITH kinds (kind) AS (VALUES ($1), ($2), ($3), ($4), ($5))
+		`WITH kinds (kind) AS (VALUES ($1), ($2), ($3), ($4), ($5), ($6))
 		SELECT kinds.kind, count(seq), min(created_at) FROM kinds LEFT JOIN inbox ON inbox.kind = kinds.kind AND answer = '' GROUP BY kinds.kind`,
-		KindAsk, KindUnknown, KindNotice, KindConnect, KindHeld)
+		KindAsk, KindUnknown, KindNotice, KindProposal, KindConnect, KindHeld)
 }
 
 // Reply records the one answer to an item, and wakes the run that waits for it.

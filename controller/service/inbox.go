@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,6 +20,7 @@ import (
 
 // Inbox returns a page of what waits, the oldest first.
 func (s *Service) Inbox(ctx context.Context, after string) ([]client.Item, error) {
+	s.sweepProposals(ctx)
 	items, err := inbox.Waiting(ctx, s.DB, after, client.InboxPage)
 	listed := make([]client.Item, len(items))
 	for i := range items {
@@ -33,22 +35,28 @@ var replies = map[inbox.Kind]struct {
 	answers []inbox.Answer
 	advice  string
 }{
-	inbox.KindAsk:     {[]inbox.Answer{inbox.Approved, inbox.Rejected}, "approve or reject it"},
-	inbox.KindUnknown: {[]inbox.Answer{inbox.Done, inbox.Retry, inbox.Rejected}, "find out whether it happened, then resolve it with --done or --retry, or reject it"},
-	inbox.KindNotice:  {[]inbox.Answer{inbox.Done}, "resolve it with --done"},
-	inbox.KindConnect: {nil, "it goes once what it lacks is there, or the workflows are switched off"},
-	inbox.KindHeld:    {nil, "it goes once the branch is live"},
+	inbox.KindAsk:      {[]inbox.Answer{inbox.Approved, inbox.Rejected}, "approve or reject it"},
+	inbox.KindProposal: {[]inbox.Answer{inbox.Approved, inbox.Rejected}, "approve or reject it"},
+	inbox.KindUnknown:  {[]inbox.Answer{inbox.Done, inbox.Retry, inbox.Rejected}, "find out whether it happened, then resolve it with --done or --retry, or reject it"},
+	inbox.KindNotice:   {[]inbox.Answer{inbox.Done}, "resolve it with --done"},
+	inbox.KindConnect:  {nil, "it goes once what it lacks is there, or the workflows are switched off"},
+	inbox.KindHeld:     {nil, "it goes once the branch is live"},
 }
 
 // Answer replies to an item. An approver may reject an ask that only an owner
 // may approve, but may not put away what an owner has yet to see to.
 func (s *Service) Answer(ctx context.Context, who auth.Identity, id string, reply client.Answer) (client.Item, error) {
-	var item *inbox.Item
-	err := s.DB.Update(ctx, func(tx *store.Tx) (err error) {
-		if item, err = inbox.Get(ctx, tx, id); err == nil {
-			err = s.checkAnswer(who, item, reply)
-		}
-		if err != nil {
+	item, err := inbox.Get(ctx, s.DB, id)
+	if err == nil {
+		err = s.checkAnswer(who, item, reply)
+	}
+	if err != nil {
+		return client.Item{}, err
+	} else if item.Kind == inbox.KindProposal {
+		return s.answerProposal(context.WithoutCancel(ctx), who, id, reply)
+	}
+	err = s.DB.Update(ctx, func(tx *store.Tx) (err error) {
+		if item, err = inbox.Get(ctx, tx, id); err != nil { // someone else may have answered meanwhile
 			return err
 		}
 		return s.Gate.Answer(tx, item, inbox.Answer(reply.Answer), who.Person, reply.Note)
@@ -86,7 +94,7 @@ func (s *Service) checkAnswer(who auth.Identity, item *inbox.Item, reply client.
 
 func (s *Service) checkOffer(item *inbox.Item) error {
 	if item.Kind != inbox.KindAsk {
-		return ErrInvalid
+		return errors.New("it isn't an ask")
 	} else if err := s.Reconciler.Current().Live.Grants.CanGrant(item.Employee, item.Operation); err != nil {
 		return err
 	}
@@ -118,6 +126,10 @@ func (s *Service) grant(ctx context.Context, who auth.Identity, item *inbox.Item
 			return ch.Employee == item.Employee && (ch.Subject == item.Operation || op.Capability(ch.Subject) == "plugin")
 		},
 	}, s.Key, s.Gate.Secrets.Get)
+	return s.outcome(proposal, err)
+}
+
+func (s *Service) outcome(proposal reconcile.Proposal, err error) *client.Proposal {
 	reply := &client.Proposal{Commit: proposal.Commit, Live: proposal.Live, Branch: proposal.Branch, PullRequest: proposal.PullRequest}
 	if err != nil {
 		reply.Problem = s.Gate.Secrets.MaskText(err.Error())

@@ -4,11 +4,7 @@
 package edit
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -16,145 +12,17 @@ import (
 // SetControl returns a controls.yaml, which may be empty, with one operation
 // given a value: a setting, or a flow mapping with limits.
 func SetControl(file []byte, operation, value string) ([]byte, error) {
-	const bom = "\uFEFF"
-	text, marked := strings.CutPrefix(string(file), bom)
-	var document yaml.Node
-	if !utf8.ValidString(text) {
-		return nil, errors.New("the file isn't UTF-8, so it must be edited by hand")
-	} else if strings.ContainsAny(strings.ReplaceAll(text, "\r\n", ""), "\r\u0085\u2028\u2029") { // YAML counts a line at each
-		return nil, errors.New("the file has line ends other than LF and CRLF, so it must be edited by hand")
-	} else if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		return nil, err
-	}
-	s := source{lines: strings.SplitAfter(text, "\n"), end: "\n"}
-	if bytes.Contains(file, []byte("\r\n")) {
-		s.end = "\r\n"
-	}
-	root := &yaml.Node{}
-	if len(document.Content) > 0 {
-		root = document.Content[0]
-	}
-	if err := s.set(root, operation, value); err != nil {
-		return nil, err
-	}
-	if text = strings.Join(s.lines, ""); marked {
-		text = bom + text
-	}
-	return []byte(text), nil
+	return editYAML(file, func(s *source, root *yaml.Node) error { return s.set(root, "operations", operation, value) })
 }
 
-// source is a file's lines, each with its line end.
-type source struct {
-	lines []string
-	end   string
+// SetSwitch returns a controls.yaml, which may be empty, with one workflow switched on or off.
+func SetSwitch(file []byte, workflow string, enabled bool) ([]byte, error) {
+	return editYAML(file, func(s *source, root *yaml.Node) error {
+		return s.set(root, "workflows", workflow, fmt.Sprintf("{enabled: %t}", enabled))
+	})
 }
 
-func lookup(mapping *yaml.Node, name string) (key, value *yaml.Node) {
-	for i := 0; mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == name {
-			return mapping.Content[i], mapping.Content[i+1]
-		}
-	}
-	return nil, nil
-}
-
-func isFlow(n *yaml.Node) bool { return n.Kind == yaml.MappingNode && n.Style&yaml.FlowStyle != 0 }
-
-func (s *source) set(root *yaml.Node, operation, value string) error {
-	entry := operation + ": " + value
-	section, operations := lookup(root, "operations")
-	switch {
-	case section == nil && isFlow(root):
-		s.addToFlow(root, "operations: {"+entry+"}")
-	case section == nil:
-		indent := strings.Repeat(" ", max(root.Column-1, 0))
-		if root.Kind != yaml.MappingNode {
-			indent = ""
-		}
-		s.insertAfter(len(s.lines), indent+"operations:", indent+"  "+entry)
-	case operations.Anchor != "" || operations.Kind == yaml.AliasNode:
-		return errShared
-	case operations.Kind != yaml.MappingNode:
-		s.replace(operations, len(operations.Value), "")
-		s.insertAfter(section.Line, strings.Repeat(" ", section.Column+1)+entry)
-	default:
-		if key, old := lookup(operations, operation); key != nil {
-			return s.replaceValue(key, old, value)
-		} else if isFlow(operations) {
-			s.addToFlow(operations, entry)
-		} else {
-			s.insertAfter(section.Line, strings.Repeat(" ", operations.Content[0].Column-1)+entry)
-		}
-	}
-	return nil
-}
-
-var errShared = errors.New("the line is shared through a YAML anchor, so it must be edited by hand")
-
-func (s *source) replaceValue(key, old *yaml.Node, value string) error {
-	switch {
-	case old.Anchor != "":
-		return errShared
-	case old.Kind == yaml.AliasNode:
-		s.replace(old, len(old.Value)+1, value)
-	case old.Kind == yaml.ScalarNode && old.Style == 0:
-		s.replace(old, len(old.Value), value)
-	case old.Kind == yaml.ScalarNode && old.Style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) != 0:
-		s.replace(old, len(old.Value)+2, value)
-	case isFlow(old):
-		// It ends at the first brace up to which it parses.
-		line, start := s.at(old)
-		for end := start; end < len(line); end++ {
-			if line[end] == '}' && yaml.Unmarshal([]byte(line[start:end+1]), new(yaml.Node)) == nil {
-				s.replace(old, end+1-start, value)
-				return nil
-			}
-		}
-		return fmt.Errorf("the setting of %s spans lines, so it must be edited by hand", key.Value)
-	default:
-		s.replaceBlock(key, value)
-	}
-	return nil
-}
-
-// replaceBlock puts the value after its key, and drops all but the comments under that.
-func (s *source) replaceBlock(key *yaml.Node, value string) {
-	line, start := s.at(key)
-	colon := start + strings.IndexByte(line[start:], ':') + 1
-	s.lines[key.Line-1] = line[:colon] + " " + value + line[colon:]
-	for i := key.Line; i < len(s.lines); i++ {
-		content := strings.TrimLeft(s.lines[i], " ")
-		if strings.TrimSpace(content) == "" || content[0] == '#' {
-			continue
-		} else if len(s.lines[i])-len(content) < key.Column {
-			return
-		}
-		s.lines[i] = ""
-	}
-}
-
-// at returns a node's line, and its offset there. YAML counts columns in characters.
-func (s *source) at(n *yaml.Node) (line string, offset int) {
-	line = s.lines[n.Line-1]
-	characters := []rune(line)
-	return line, len(string(characters[:min(n.Column-1, len(characters))]))
-}
-
-func (s *source) replace(n *yaml.Node, length int, text string) {
-	line, offset := s.at(n)
-	s.lines[n.Line-1] = line[:offset] + text + line[min(offset+length, len(line)):]
-}
-
-func (s *source) addToFlow(mapping *yaml.Node, entry string) {
-	if len(mapping.Content) > 0 {
-		entry += ", "
-	}
-	s.replace(mapping, 1, "{"+entry)
-}
-
-func (s *source) insertAfter(line int, added ...string) {
-	if last := &s.lines[line-1]; *last != "" && !strings.HasSuffix(*last, "\n") {
-		*last += s.end
-	}
-	s.lines[line-1] += strings.Join(added, s.end) + s.end
+// DropSwitch returns a controls.yaml that no longer switches a workflow on or off.
+func DropSwitch(file []byte, workflow string) ([]byte, error) {
+	return editYAML(file, func(s *source, root *yaml.Node) error { return s.unset(root, "workflows", workflow) })
 }
