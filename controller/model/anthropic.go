@@ -13,7 +13,19 @@ import (
 )
 
 func askAnthropic(ctx context.Context, x *exchange, request Request, d *draft) error {
-	body, err := encode(x.messagesBody(request))
+	err := streamAnthropic(ctx, x, x.messagesBody(request), d)
+	if p, ok := errors.AsType[*problem](err); ok && request.MustCall != "" && p.status == http.StatusBadRequest && strings.Contains(p.message, "tool_choice") {
+		// A model that always thinks can't be made to call a tool, only asked to. Its refusal is free.
+		plea := Message{Role: User, Text: "Answer by calling " + request.MustCall + "."}
+		request.Messages, request.MustCall = sendable(append(request.Messages, plea), true), ""
+		return streamAnthropic(ctx, x, x.messagesBody(request), d)
+	}
+	return err
+}
+
+func streamAnthropic(ctx context.Context, x *exchange, request messagesBody, d *draft) error {
+	d.reasoning.After = request.fingerprint
+	body, err := encode(request)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ type messagesBody struct {
 	ToolChoice *block         `json:"tool_choice,omitempty"`
 	System     []block        `json:"system,omitempty"`
 	Messages   []messagesTurn `json:"messages"`
+
+	fingerprint uint32
 }
 
 type messagesTool struct {
@@ -68,19 +70,23 @@ func (c Client) messagesBody(request Request) messagesBody {
 		body.ToolChoice = &block{Type: "tool", Name: request.MustCall}
 	}
 
-	author := c.author()
+	author, sofar := c.author(), newFingerprint(request)
 	body.Messages = make([]messagesTurn, len(request.Messages))
 	for i, m := range request.Messages {
+		var blocks []block
 		if m.Role == Assistant {
-			body.Messages[i] = messagesTurn{m.Role, assistantBlocks(m, m.reasoningBy(author).Thoughts)}
-			continue
-		}
-		blocks := userBlocks(m)
-		if i >= len(request.Messages)-3 && len(blocks) > 0 {
+			r := m.reasoningBy(author)
+			if len(r.Thoughts) > 0 && r.After != sofar.sum() {
+				r.Thoughts = nil
+			}
+			blocks = assistantBlocks(m, r.Thoughts)
+		} else if blocks = userBlocks(m); i >= len(request.Messages)-3 && len(blocks) > 0 {
 			blocks[len(blocks)-1].Cache = mark
 		}
+		sofar.addBlocks(blocks)
 		body.Messages[i] = messagesTurn{m.Role, blocks}
 	}
+	body.fingerprint = sofar.sum()
 	return body
 }
 

@@ -84,7 +84,8 @@ func (d *draft) reply(history []Message) Reply {
 // reasoning is what Message.Reasoning holds.
 type reasoning struct {
 	By string `json:"by"`
-	// Anthropic's.
+	// Anthropic's, and the fingerprint of the request that they were an answer to.
+	After    uint32    `json:"after,omitempty"`
 	Thoughts []thought `json:"thoughts,omitempty"`
 	// An OpenAI-compatible server's, under whichever of the two names it used.
 	chatReasoning

@@ -68,6 +68,7 @@ func readMessages(header http.Header, data []byte) (Request, error) {
 		if err := r.offer(tool.Name, tool.Schema); err != nil {
 			return r, err
 		}
+		r.tools = append(append(r.tools, tool.Description...), tool.Schema...)
 	}
 	for i, turn := range body.Messages {
 		if len(turn.Content) == 0 {
@@ -76,6 +77,11 @@ func readMessages(header http.Header, data []byte) (Request, error) {
 		m, err := messageOf(turn.Role, turn.Content)
 		if err != nil {
 			return r, fmt.Errorf("messages.%d: %w", i, err)
+		}
+		for _, b := range turn.Content {
+			if b.Type == "thinking" && (b.Signature != r.sign(b.Thinking) || b.Cache != nil) {
+				return r, fmt.Errorf("messages.%d: a thinking block was changed, or is bound to a different conversation", i)
+			}
 		}
 		r.Messages = append(r.Messages, m)
 	}
@@ -98,9 +104,6 @@ func messageOf(role model.Role, blocks []block) (model.Message, error) {
 			}
 			m.Files = append(m.Files, file)
 		case "thinking":
-			if b.Signature != signature(b.Thinking) || b.Cache != nil {
-				return m, errors.New("a thinking block must come back as it was sent")
-			}
 			m.Reasoning, _ = json.Marshal(b.Thinking) // a string
 		case "tool_use":
 			m.Calls = append(m.Calls, model.Call{ID: b.ID, Name: b.Name, Args: string(b.Input)})
@@ -120,7 +123,10 @@ func messageOf(role model.Role, blocks []block) (model.Message, error) {
 	return m, nil
 }
 
-func signature(thinking string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(thinking))) }
+// sign binds a thought to the model, and to all that came before it.
+func (r Request) sign(thinking string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, r.Model, r.System, r.Tools, r.tools, r.Messages, thinking)))
+}
 
 func streamMessages(w http.ResponseWriter, request Request, reply Reply) {
 	send(w, object{"type": "message_start", "message": object{
@@ -139,7 +145,7 @@ func streamMessages(w http.ResponseWriter, request Request, reply Reply) {
 		index++
 	}
 	if reply.Thinking != "" {
-		signed := object{"type": "signature_delta", "signature": signature(reply.Thinking)}
+		signed := object{"type": "signature_delta", "signature": request.sign(reply.Thinking)}
 		sendBlock(object{"type": "thinking", "thinking": "", "signature": ""}, append(deltas("thinking_delta", "thinking", reply.Thinking), signed)...)
 	}
 	if reply.Text != "" {

@@ -28,6 +28,8 @@ type Request struct {
 	MustCall                     string
 	MaxTokens                    int64
 	Context                      context.Context // done once the client has gone
+
+	tools []byte // their descriptions and schemas, which Anthropic's signatures cover
 }
 
 // Last returns the message that the model is to answer.
@@ -116,11 +118,15 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
-// Handler serves both providers' paths, under /v1.
+// Handler serves both providers' paths, under /v1. A request for a picture, speech or a transcript
+// reaches the script as one user message, and the Text of its reply is the bytes to return.
 func Handler(script func(Request) Reply) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", endpoint{model.Anthropic, script, readMessages, streamMessages})
 	mux.Handle("POST /v1/chat/completions", endpoint{model.OpenAI, script, readChat, streamChat})
+	mux.Handle("POST /v1/images/generations", endpoint{model.OpenAI, script, readWish, writeImage})
+	mux.Handle("POST /v1/audio/speech", endpoint{model.OpenAI, script, readWish, writeSpeech})
+	mux.Handle("POST /v1/audio/transcriptions", endpoint{model.OpenAI, script, readRecording, writeTranscript})
 	return mux
 }
 
@@ -142,10 +148,8 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, Reply{Problem: err.Error()})
 		return
 	}
-	request.Provider, request.Context, request.Key = e.provider, r.Context(), r.Header.Get("X-Api-Key")
-	if e.provider == model.OpenAI {
-		request.Key = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-	}
+	request.Provider, request.Context = e.provider, r.Context()
+	request.Key = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 
 	reply := e.script(request)
 	if reply.Status >= http.StatusMultipleChoices || reply.Problem != "" {
