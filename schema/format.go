@@ -63,6 +63,7 @@ func Formats() []*Format {
 		charterFormat, controlsFormat, connectionFormat, catalogFormat, testsFormat, lockFormat, pinsFormat,
 		agentFormat, manifestFormat, pluginFormat, workflowFormat,
 		personaFormat, skillFormat, teamFormat, lawFormat, standardFormat, proseFormat,
+		indexFormat, collectionFormat, connectorFormat,
 	}
 }
 

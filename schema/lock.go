@@ -3,14 +3,31 @@ package schema
 import (
 	"path"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 )
 
+// LockFile records the installed packages, by their folders.
+const LockFile = "charter.lock"
+
 // LockedPackage says where an installed package came from.
-type LockedPackage struct{ Source, Hash, Version, Code string }
+type LockedPackage struct {
+	Source  string            `json:"source"`
+	Hash    string            `json:"hash"`
+	Version string            `json:"version,omitempty"`
+	Code    string            `json:"code,omitempty"`
+	Files   map[string]string `json:"files,omitempty"` // the git id of each, as it was installed
+}
+
+// EncodeLock returns the content of the LockFile.
+func EncodeLock(packages map[string]LockedPackage) ([]byte, error) {
+	encoded, err := yaml.Marshal(map[string]map[string]LockedPackage{"packages": packages})
+	return append([]byte("# Where each package came from. `charter hire` and `charter update` write this file.\n"), encoded...), err
+}
 
 func (r *reader) lock(file entry) map[string]LockedPackage {
 	return mapOf(r.values(file, lockFormat).get("packages"), func(n *node) LockedPackage {
-		return LockedPackage{n.get("source").text(), n.get("hash").text(), n.get("version").text(), n.get("code").text()}
+		return LockedPackage{n.get("source").text(), n.get("hash").text(), n.get("version").text(), n.get("code").text(), mapOf(n.get("files"), (*node).text)}
 	})
 }
 
@@ -32,9 +49,9 @@ func (c *Commons) indexCodes() {
 
 // shortName turns @org/skills/x@^1, skills/x or an install code into the folder name x.
 func (c *Commons) shortName(reference string) string {
-	if name, ok := c.codes[strings.ToUpper(reference)]; ok {
-		return name
-	}
 	name, _, _ := strings.Cut(strings.TrimPrefix(reference, "@"), "@")
+	if folder, ok := c.codes[strings.ToUpper(name)]; ok {
+		return folder
+	}
 	return path.Base(name)
 }

@@ -23,7 +23,7 @@ var Sources embed.FS
 var definitions = sync.OnceValue(func() cue.Value { return evaluate(formatSources()...) })
 
 func formatSources() []*ast.File {
-	return []*ast.File{parseSource("company.cue"), parseSource("package.cue"), parseSource("workflow.cue")}
+	return []*ast.File{parseSource("company.cue"), parseSource("package.cue"), parseSource("workflow.cue"), parseSource("market.cue")}
 }
 
 func evaluate(files ...*ast.File) cue.Value {
