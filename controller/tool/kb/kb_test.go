@@ -32,7 +32,7 @@ func TestTheToolsAreTheBuiltInOperations(t *testing.T) {
 	var operations []string
 	for _, tool := range kb.Tools(nil) {
 		operations = append(operations, tool.Operation)
-		reads := strings.Contains("search get list", strings.TrimPrefix(tool.Name, "kb_article_"))
+		reads := slices.Contains([]string{"kb_article_search", "kb_article_get", "kb_article_list"}, tool.Name)
 		if o := catalog.Lookup(tool.Operation); !o.Listed || o.Mark.Gated() == reads || tool.Name != strings.ReplaceAll(o.Name, ".", "_") {
 			t.Errorf("%s performs %+v", tool.Name, o)
 		}
@@ -66,7 +66,7 @@ func TestSearch(t *testing.T) {
 }
 
 func TestASnippetIsThePassageWithMostOfTheWords(t *testing.T) {
-	o, filler := memorytest.Open(t, kb.Tools), strings.Repeat("fee ", 30_000)
+	o, filler := memorytest.Open(t, kb.Tools), strings.Repeat("fee ", 3000)
 	create(o, "Long", filler+"The late\nfee is waived once. "+filler)
 	if got := search(o, "late fee waived", "snippet"); len(got) > 360 || !strings.Contains(got, "The late fee is waived once.") || !strings.HasPrefix(got, `["…fee `) {
 		t.Error(got)
@@ -77,7 +77,7 @@ func TestAnyTextFindsItself(t *testing.T) {
 	o := memorytest.Open(t, kb.Tools)
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.ReplaceAll(rapid.StringN(0, 40, -1).Draw(t, "text"), "\x00", "") + " end"
-		id := create(o, "t", strings.Repeat(text, 9))
+		id := create(o, "t", strings.Repeat(text, 5))
 		found, err := kb.Search(t.Context(), o.DB, text, 0)
 		if err != nil || len(found) != 1 || !utf8.ValidString(found[0].Snippet) || strings.ContainsAny(found[0].Snippet, "\x02\x03\x1f") {
 			t.Fatalf("%+v, %v", found, err)

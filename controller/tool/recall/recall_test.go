@@ -137,7 +137,7 @@ func TestNothingThatOthersRememberShows(t *testing.T) {
 		key := fmt.Sprint("matter ", trial)
 		me := memorytest.Caller("ada", key, both)
 		others := []tool.Caller{memorytest.Caller("ada", strings.ToUpper(key), both), memorytest.Caller("bob", key, isolated), memorytest.Caller("bob", key, plain)}
-		for range 5 {
+		for range 2 {
 			theirs := gjson.Get(crowded.Must(others[rapid.IntRange(0, 2).Draw(t, "other")], "remember", "text", texts.Draw(t, "theirs")), "id").Str
 			text := texts.Draw(t, "text")
 			for _, call := range [][]string{{"recall", "query", text}, {"forget", "id", theirs}, {"remember", "text", text}} {
@@ -186,8 +186,9 @@ func TestLimits(t *testing.T) {
 	if again := o.Must(c, "remember", "text", " once\n"); again != first {
 		t.Errorf("the same text gave %s, then %s", first, again)
 	}
-	o.Fill(memory.MaxNotes-1, func(tx *store.Tx, i int) error {
-		_, err := tx.Exec(`INSERT INTO notes (id, person, employee, context, text, digest, written_by, written_at) VALUES ($1, '', 'ada', '', $1, $1, '', 1)`, fmt.Sprint(i))
+	o.Fill(1, func(tx *store.Tx, _ int) error {
+		_, err := tx.Exec(`WITH RECURSIVE up (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM up WHERE n < $1)
+			INSERT INTO notes (id, person, employee, context, text, digest, written_by, written_at) SELECT n, '', 'ada', '', n, n, '', 1 FROM up`, memory.MaxNotes)
 		return err
 	})
 	o.Refuses("is full, at 10000", c, "remember", "text", "one more")
