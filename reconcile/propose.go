@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -196,14 +195,9 @@ func (v Version) ReadFile(path string) ([]byte, error) {
 }
 
 func readFile(tree schema.Tree, path string, limit int64) ([]byte, error) {
-	at := schema.Entry{Hash: tree.Root()}
-	for name := range strings.SplitSeq(path, "/") {
-		entries, err := tree.List(at.Hash)
-		i := slices.IndexFunc(entries, func(e schema.Entry) bool { return e.Name == name })
-		if err != nil || i < 0 {
-			return nil, err
-		}
-		at = entries[i]
+	at, found, err := source.Find(tree, path)
+	if err != nil || !found {
+		return nil, err
 	}
 	content, err := tree.Read(at.Hash, limit)
 	return append([]byte{}, content...), err

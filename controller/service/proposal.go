@@ -25,6 +25,20 @@ func (s *Service) proposals() change.Proposals {
 	return change.Proposals{DB: s.DB, Reconciler: s.Reconciler}
 }
 
+// proposeInstall proposes what an install code names, for a person who has pasted it into a chat.
+func (s *Service) proposeInstall(ctx context.Context, who auth.Identity, code string) (client.Item, error) {
+	item, err := s.proposals().Submit(ctx, change.Request{
+		Proposer: who.Person + " (a person)", Reason: who.Person + " gave the install code",
+		Edit: func(ctx context.Context, live reconcile.Version) (change.Edit, error) {
+			return change.Install(ctx, live, code)
+		},
+	})
+	if err != nil {
+		return client.Item{}, fmt.Errorf("%w: %s", ErrInvalid, s.Gate.Secrets.MaskText(err.Error()))
+	}
+	return item.Public(), nil
+}
+
 // conflict is an answer that the state of things doesn't allow.
 type conflict struct{ error }
 

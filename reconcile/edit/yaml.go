@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -138,9 +139,22 @@ func (s *source) setTop(root *yaml.Node, name, value string) error {
 
 // flow writes a value as YAML on one line, in quotes only if it needs them.
 func flow[T string | []string](value T) string {
-	var n yaml.Node
-	_ = n.Encode(value) // text always encodes
-	return flowOf(&n)
+	if text, one := any(value).(string); one {
+		return flowOf(scalar(text))
+	}
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, text := range any(value).([]string) {
+		list.Content = append(list.Content, scalar(text))
+	}
+	return flowOf(list)
+}
+
+func scalar(text string) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		n.Style = yaml.DoubleQuotedStyle // the one style that escapes a line end
+	}
+	return n
 }
 
 func flowOf(n *yaml.Node) string {

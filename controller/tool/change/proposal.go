@@ -41,6 +41,11 @@ type Proposals struct {
 type Edit struct {
 	Summary string
 	Files   map[string][]byte
+	Notes   []string // what an owner should know, and the plan doesn't say
+}
+
+func newEdit(format string, args ...any) Edit {
+	return Edit{Summary: fmt.Sprintf(format, args...), Files: map[string][]byte{}}
 }
 
 // Request asks for a change.
@@ -55,8 +60,9 @@ type Request struct {
 // Shown is the arguments of a proposal's item: all that an owner judges it by.
 type Shown struct {
 	Plan     string `json:"plan"`
+	Notes    string `json:"notes,omitempty"`
 	Warnings string `json:"warnings,omitempty"`
-	Diff     string `json:"diff"`
+	Diff     string `json:"diff,omitempty"`
 }
 
 // Proposal is what stands behind an item.
@@ -119,7 +125,7 @@ func (ps Proposals) add(ctx context.Context, req Request) (made []Proposal, err 
 		return nil, fmt.Errorf("%w: its diff is larger than %d MiB, which is the limit; a person can make the change in a checkout", ErrRefused, maxDiff>>20)
 	}
 	item := &inbox.Item{Kind: inbox.KindProposal, Employee: req.Employee, Operation: Operation, Summary: edit.Summary, Reason: req.Reason, Run: req.Run, OwnerOnly: true}
-	item.Args, _ = tool.Encode(Shown{unindent(preview.Plan), unindent(preview.Warnings), preview.Diff}) // strings always encode
+	item.Args, _ = tool.Encode(Shown{unindent(preview.Plan), strings.Join(edit.Notes, "\n"), unindent(preview.Warnings), preview.Diff}) // strings always encode
 	digest := digestOf(preview.Diff)
 	err = ps.DB.Update(ctx, func(tx *store.Tx) (err error) {
 		if made, err = find(ctx, tx, waits+` AND digest = $1`, digest); err != nil || len(made) > 0 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/reconcile/edit"
+	"github.com/charter-controller/charter/reconcile/hire"
 )
 
 type hireArgs struct {
@@ -25,17 +26,28 @@ type employeeArgs struct {
 	Employee    string `json:"employee,omitempty" jsonschema:"Whom to change. The default is you."`
 }
 
+type retireArgs struct {
+	Employee string `json:"employee" jsonschema:"Whom to retire."`
+}
+
 func (ps Proposals) staffTools() []tool.Tool {
 	return []tool.Tool{
 		proposing(ps, "hire_employee", "Hire a coworker: by an install code, or a new one from a name and a persona.", hireEmployee),
 		proposing(ps, "update_employee", `Change your own standing instructions or a coworker's, as for "remember that from now on". `+
 			"It can't change what anyone is permitted to do.", updateEmployee),
+		proposing(ps, "retire_employee", "Retire an employee. It stops working, and its memory and history stay.", retireEmployee),
 	}
 }
 
 func hireEmployee(ctx context.Context, ed editor, args hireArgs) (Edit, error) {
-	if args.Name == "" || args.Persona == "" {
-		return Edit{}, errors.New("give an install code, or else a name and a persona")
+	if args.Code != "" && args == (hireArgs{Code: args.Code}) {
+		code, err := codeOf(args.Code, "AGNT")
+		if err != nil {
+			return Edit{}, err
+		}
+		return Install(ctx, ed.Version, code)
+	} else if args.Code != "" || args.Name == "" || args.Persona == "" {
+		return Edit{}, errors.New("give an install code alone, or else a name and a persona")
 	}
 	slug, err := slugOf(args.Name)
 	if err != nil {
@@ -43,7 +55,7 @@ func hireEmployee(ctx context.Context, ed editor, args hireArgs) (Edit, error) {
 	} else if ed.Company.Employee(slug) != nil {
 		return Edit{}, fmt.Errorf("there is an employee %q already; choose another name", slug)
 	}
-	change, path := Edit{"Hire " + slug, map[string][]byte{}}, "employees/"+slug+"/AGENT.md"
+	change, path := newEdit("Hire %s", slug), "employees/"+slug+"/AGENT.md"
 	if change.Files[path], err = edit.SetFront(nil, "name", args.Name); err != nil {
 		return Edit{}, err
 	}
@@ -57,8 +69,20 @@ func updateEmployee(_ context.Context, ed editor, args employeeArgs) (Edit, erro
 	} else if args.Remember == "" && args.Persona == "" && args.Description == "" {
 		return Edit{}, errors.New("give one of remember, persona and description")
 	}
-	change := Edit{"Change the persona of " + e.Slug, map[string][]byte{}}
+	change := newEdit("Change the persona of %s", e.Slug)
 	return change, ed.writePersona(change, e.At.File, args)
+}
+
+func retireEmployee(_ context.Context, ed editor, args retireArgs) (Edit, error) {
+	if args.Employee == "" { // which elsewhere means the caller
+		return Edit{}, errors.New("name the employee to retire")
+	}
+	e, err := ed.employee(args.Employee)
+	if err != nil {
+		return Edit{}, err
+	}
+	retired, err := hire.Retire(ed.Tree, ed.Company, e.Slug)
+	return editOf("Retire "+e.Slug, retired), err
 }
 
 func (ed editor) writePersona(change Edit, path string, args employeeArgs) error {

@@ -89,7 +89,7 @@ func (ed editor) writeTeam(summary string, team *schema.Team, args teamArgs) (Ed
 	if len(members) == 0 && args.Lead != "" { // the old lead may be a member only as the lead
 		members = schema.Names(team.Members)
 	}
-	change := Edit{summary, map[string][]byte{}}
+	change := newEdit("%s", summary)
 	return change, ed.rewrite(change, team.At.File, func(file []byte) (_ []byte, err error) {
 		if args.Name != "" {
 			file, err = edit.SetFront(file, "name", args.Name)

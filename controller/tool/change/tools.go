@@ -6,13 +6,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/reconcile/hire/market"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -43,12 +43,12 @@ func proposing[Args any](ps Proposals, name, description string, edit func(conte
 			}
 			var shown Shown
 			_ = json.Unmarshal(item.Args, &shown) // they were encoded from one
+			shown.Diff = ""                       // the model has just written it
 			return tool.Encode(struct {
 				Proposal string `json:"proposal"`
 				State    string `json:"state"`
-				Plan     string `json:"plan"`
-				Warnings string `json:"warnings,omitempty"`
-			}{item.ID, cmp.Or(string(item.Answer), "waits for an owner, who can run: charter approve "+item.ID), shown.Plan, shown.Warnings})
+				Shown
+			}{item.ID, cmp.Or(string(item.Answer), "waits for an owner, who can run: charter approve "+item.ID), shown})
 		}}
 	})
 }
@@ -95,13 +95,11 @@ func (ed editor) rewrite(change Edit, path string, edit func([]byte) ([]byte, er
 	return nil
 }
 
-var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
-
 // slugOf makes a folder's name from a name for people. Whatever the name is, the folder is one step down.
 func slugOf(name string) (string, error) {
-	slug := strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(name), "-"), "-")
-	if slug == "" || len(slug) > 64 {
-		return "", fmt.Errorf("a name needs from 1 to 64 letters from a to z or digits, unlike %.100q", name)
+	slug := market.Slug(name)
+	if slug == "" {
+		return "", fmt.Errorf("a name needs a letter from a to z or a digit, unlike %.100q", name)
 	}
 	return slug, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/controller/tool"
+	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/reconcile/edit"
 	"github.com/charter-controller/charter/schema"
 )
@@ -45,6 +46,8 @@ func (ps Proposals) workflowTools() []tool.Tool {
 			"so read the present one with workflow_status first.", updateWorkflow),
 		proposing(ps, "delete_workflow", "Delete a workflow, with its trigger. Its past runs stay on record.", deleteWorkflow),
 		proposing(ps, "set_workflow_enabled", "Switch a workflow on or off, and keep its definition.", switchWorkflow),
+		proposing(ps, "install_workflow", "Install a workflow from the marketplace by its code. It runs when asked, until update_workflow gives it a cron.", installWorkflow),
+		proposing(ps, "uninstall_workflow", "Remove a workflow that was installed from the marketplace, for everyone who runs it.", uninstallWorkflow),
 	}
 }
 
@@ -110,7 +113,7 @@ func (ed editor) define(e *schema.Employee, args workflowArgs, summary string) (
 	} else if !get("trigger").Exists() {
 		set([]byte(`{"type": "manual"}`), "trigger")
 	}
-	return Edit{fmt.Sprintf(summary, args.Name, e.Slug), map[string][]byte{e.WiringAt.File: file}}, err
+	return Edit{Summary: fmt.Sprintf(summary, args.Name, e.Slug), Files: map[string][]byte{e.WiringAt.File: file}}, err
 }
 
 // readDefinition takes an object, or the text of one.
@@ -137,7 +140,7 @@ func deleteWorkflow(_ context.Context, ed editor, args deleteArgs) (Edit, error)
 	if err != nil {
 		return Edit{}, err
 	}
-	change := Edit{fmt.Sprintf("Delete the workflow %s of %s", w.Name, e.Slug), map[string][]byte{}}
+	change := newEdit("Delete the workflow %s of %s", w.Name, e.Slug)
 	return change, ed.unbind(change, e, w.Name)
 }
 
@@ -153,11 +156,13 @@ func switchWorkflow(_ context.Context, ed editor, args switchArgs) (Edit, error)
 	e, w, err := ed.workflow(args.Employee, args.Workflow)
 	if err != nil {
 		return Edit{}, err
+	} else if w.Enabled == args.Enabled {
+		return Edit{}, reconcile.ErrNoChange
 	}
 	state := "off"
 	if args.Enabled {
 		state = "on"
 	}
-	change := Edit{fmt.Sprintf("Switch %s the workflow %s of %s", state, w.Name, e.Slug), map[string][]byte{}}
+	change := newEdit("Switch %s the workflow %s of %s", state, w.Name, e.Slug)
 	return change, ed.rewrite(change, e.ControlsAt.File, func(file []byte) ([]byte, error) { return edit.SetSwitch(file, w.Name, args.Enabled) })
 }
