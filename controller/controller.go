@@ -13,9 +13,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/charter-controller/charter/controller/agent"
 	"github.com/charter-controller/charter/controller/auth"
+	"github.com/charter-controller/charter/controller/budget"
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/connection"
+	"github.com/charter-controller/charter/controller/conversation"
 	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/controller/gate"
 	"github.com/charter-controller/charter/controller/inbox"
@@ -28,6 +31,7 @@ import (
 	"github.com/charter-controller/charter/controller/service"
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/tool/shell"
+	"github.com/charter-controller/charter/controller/toolbox"
 	"github.com/charter-controller/charter/controller/trigger"
 	"github.com/charter-controller/charter/controller/workflow"
 	"github.com/charter-controller/charter/controller/workspace"
@@ -183,14 +187,8 @@ func (c *Controller) assemble(ctx context.Context) error {
 		return err
 	}
 	c.Gate = &gate.Gate{DB: c.DB, Origins: origins, Runs: c.Runs, Secrets: secrets, Layout: c.layout, Pauses: pauses, Metrics: c.metrics, Current: current}
-	c.Dispatcher = &dispatch.Dispatcher{Runs: c.Runs, Metrics: c.metrics, Current: current, Stage: c.Stage, Paused: pauses.Reason}
-	workflows := &workflow.Driver{
-		DB: c.DB, Runs: c.Runs, Gate: c.Gate, Dispatcher: c.Dispatcher, Connections: connections,
-		Shell: shell.Shell{Sandbox: box, Layout: c.layout}, Current: current, At: c.Reconciler.At,
-	}
-	c.Dispatcher.Lacks = workflows.Lacks
-	c.Runs.Drivers, c.Runs.Admit, c.Runs.Ended = map[run.Kind]run.Driver{run.KindWorkflow: workflows.Advance}, workflows.Admit, inbox.Withdraw
-	c.Runs.Abandon = c.Gate.Abandon
+	c.Dispatcher = &dispatch.Dispatcher{Runs: c.Runs, Metrics: c.metrics, Current: current, At: c.Reconciler.At, Stage: c.Stage, Paused: pauses.Reason}
+	c.addDrivers(shell.Shell{Sandbox: box, Layout: c.layout})
 	c.Triggers, err = trigger.New(ctx, trigger.Config{
 		DB: c.DB, Dispatcher: c.Dispatcher, Connections: connections, Secrets: secrets, Layout: c.layout, Log: c.Log, Current: current,
 		HookToken: func(ctx context.Context, token, employee, workflow string) bool {
@@ -199,6 +197,21 @@ func (c *Controller) assemble(ctx context.Context) error {
 		},
 	})
 	return err
+}
+
+func (c *Controller) addDrivers(sh shell.Shell) {
+	current := c.Reconciler.Current
+	tools := &toolbox.Box{DB: c.DB, Connections: c.Connections, Builtin: c.builtinTools(sh)}
+	c.Agent = &agent.Agent{DB: c.DB, Runs: c.Runs, Gate: c.Gate, Dispatcher: c.Dispatcher, Tools: tools, Current: current}
+	workflows := &workflow.Driver{
+		DB: c.DB, Runs: c.Runs, Gate: c.Gate, Dispatcher: c.Dispatcher, Connections: c.Connections, Tools: tools, Agent: c.Agent, Shell: sh, Current: current,
+	}
+	c.Dispatcher.Lacks = workflows.Lacks
+	c.Runs.Drivers = map[run.Kind]run.Driver{
+		run.KindWorkflow: workflows.Advance, run.KindChat: c.Agent.Advance, run.KindMessage: c.Agent.Advance, run.KindHelper: c.Agent.Advance,
+	}
+	c.Runs.Admit, c.Runs.Abandon = c.Dispatcher.Admit, c.Gate.Abandon
+	c.Runs.Ended = func(tx *store.Tx, r *run.Run) error { return errors.Join(inbox.Withdraw(tx, r), c.Agent.Ended(tx, r)) }
 }
 
 // goLive has a revision live before any run takes a turn. On the way down,
@@ -234,7 +247,8 @@ func (c *Controller) goLive(ctx context.Context) error {
 func (c *Controller) tidy(ctx context.Context) {
 	for {
 		err := c.DB.Update(ctx, func(tx *store.Tx) error {
-			return errors.Join(dispatch.DropOldClaims(tx), gate.DropOldUsage(tx), inbox.DropAnsweredBefore(tx, time.Now().Add(-c.Retention)))
+			cutoff := time.Now().Add(-c.Retention)
+			return errors.Join(dispatch.DropOldClaims(tx), gate.DropOldUsage(tx), budget.DropOld(tx), inbox.DropAnsweredBefore(tx, cutoff), conversation.DropPostsBefore(tx, cutoff))
 		})
 		err = errors.Join(err, connection.DropSnapshots(ctx, c.DB, c.layout))
 		if err != nil && ctx.Err() == nil {

@@ -36,6 +36,7 @@ const (
 	OperationHTTPGet  = "web.http.get"
 	OperationHTTPSend = "web.http.send"
 	OperationMessage  = "chat.coworker.message"
+	OperationPost     = "chat.team.post"
 )
 
 // BuiltIn lists the operations, abilities aside, that Charter itself provides where no connection does.

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/charter-controller/charter/schema/expr"
 )
 
 // The ends of a graph, and the labels of its edges.
@@ -82,7 +84,7 @@ func (r *reader) graph(n *node, relays bool) *Graph {
 	case strings.TrimSpace(g.Description) == "":
 		r.Errorf(n.place(), "the workflow needs \"activities\", or a \"description\" for a model to work from")
 	default:
-		g.Steps = []*Step{{ID: "main", Type: StepModel, In: []Edge{{From: NodeTrigger}}, Attempts: 1, Fallback: FallbackAbort, At: n.place(), Model: &ModelStep{Intent: g.Description}}}
+		g.Steps = []*Step{{ID: "main", Type: StepModel, In: []Edge{{From: NodeTrigger}}, Attempts: 1, Fallback: FallbackAbort, At: n.place(), Model: &ModelStep{Intent: parsed(r, n.get("description"), expr.ParseText)}}}
 		g.Ends = []Edge{{From: "main"}}
 	}
 	return g

@@ -44,9 +44,9 @@ type Standard struct {
 
 // Text is prose that a model can read.
 type Text struct {
-	Body   string
-	Digest Digest
-	At     Pos
+	Title, Body string
+	Digest      Digest
+	At          Pos
 }
 
 // Bound names one limit on what the whole company may do unattended.
@@ -118,7 +118,7 @@ func (r *reader) layer(folder entry) layer {
 		if n == nil {
 			return
 		}
-		l.texts[strings.TrimPrefix(file.path, folder.path+"/")] = Text{body, DigestOf(string(n.json()), body), file.at()}
+		l.texts[strings.TrimPrefix(file.path, folder.path+"/")] = Text{n.get("rule", "term", "party", "name", "title").text(), body, DigestOf(string(n.json()), body), file.at()}
 	}
 	addText(found[marker])
 	for _, name := range prose {

@@ -70,8 +70,8 @@ type use struct {
 
 // ModelStep is work for a model.
 type ModelStep struct {
-	Intent               string
-	Steps                []string
+	Intent               *expr.Text
+	Steps                []*expr.Text
 	Model                Ref
 	Skills               []Ref
 	Tools, RequiresTools []string
@@ -111,9 +111,34 @@ type OperationStep struct {
 
 // DecideStep asks a model closed questions.
 type DecideStep struct {
-	State              expr.Path
-	Model              Ref
-	Questions, Default json.RawMessage
+	State     expr.Path
+	Model     Ref
+	Questions map[string]Question
+	Default   json.RawMessage
+}
+
+// Question has a choice among Options for its answer, or else a score from 0 to Top.
+type Question struct {
+	Instructions string
+	Criteria     json.RawMessage
+	Options      []string
+	Top          int
+}
+
+// question reads the options of a choice from its criteria, and counts the levels of a score there.
+func (r *reader) question(n *node) Question {
+	criteria := n.get("criteria")
+	q := Question{Instructions: n.get("instructions").text(), Criteria: criteria.json(), Top: max(len(criteria.all())-1, 1)}
+	if n.get("type").text() != "choice" {
+		return q
+	}
+	for _, option := range criteria.all() {
+		q.Options = append(q.Options, cmp.Or(option.key, option.get("label", "value").text(), option.text()))
+	}
+	if len(q.Options) == 0 && !n.pruned {
+		r.Errorf(n.keyAt, "the choice %q needs its options as \"criteria\": a list, or each option with what it means", n.key)
+	}
+	return q
 }
 
 // ExpertStep hands a task to a coworker and waits for the reply.
@@ -174,15 +199,18 @@ func (r *reader) step(n *node) *Step {
 		s.Operation = &OperationStep{params.get("operation").ref(), sr.json(params.get("input")), sr.optionalPath(params.get("rows"))}
 		r.operationName(s.Operation.Name)
 	case StepDecide:
-		s.Decide = &DecideStep{sr.path(params.get("state")), n.get("model").ref(), params.get("questions").json(), params.get("default").json()}
+		s.Decide = &DecideStep{sr.path(params.get("state")), n.get("model").ref(), mapOf(params.get("questions"), r.question), params.get("default").json()}
 	case StepExpert:
 		s.Expert = &ExpertStep{params.get("expert").ref(), template(sr, params.get("task"), expr.ParseText), sr.json(params.get("input")), parsed(r, params.get("timeout"), when.ParseDuration)}
 	default:
 		s.Type, s.Model = StepModel, &ModelStep{
-			Intent: n.get("intent", "prompt").text(), Steps: n.get("steps").texts(), Model: n.get("model").ref(),
+			Intent: template(sr, n.get("intent", "prompt"), expr.ParseText), Model: n.get("model").ref(),
 			Skills: n.get("skills").refs(), Tools: n.get("tools").texts(),
 			RequiresTools: slices.Concat(n.get("requires_tools").texts(), n.get("requiresTools").texts()),
 			MaxTokens:     n.get("token_budget").get("max").integer(0),
+		}
+		for _, line := range n.get("steps").refs() {
+			s.Model.Steps = append(s.Model.Steps, template(sr, &node{value: line.Name, at: line.At}, expr.ParseText))
 		}
 		if typed := params.get("command", "operation", "url", "expression", "duration", "source"); typed != nil && n.get("type") == nil && !n.pruned {
 			r.Errorf(s.At, "step %q has params.%s but no \"type\", so it would be left to a model", s.ID, typed.key)

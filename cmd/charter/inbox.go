@@ -48,10 +48,7 @@ func (a *app) answering(use, short string, answer *client.Answer) *cobra.Command
 		}
 		// The answer stands whatever happens here, so a run that is slow or gone is no failure.
 		var r client.Run
-		kind, what := inbox.Kind(item.Kind), "standing grant"
-		if kind == inbox.KindProposal {
-			what = "change"
-		} else if kind != inbox.KindNotice {
+		if kind := inbox.Kind(item.Kind); kind != inbox.KindProposal && kind != inbox.KindNotice {
 			ctx, cancel := context.WithTimeout(ctx, settleTime)
 			defer cancel()
 			r, _ = controller.Wait(ctx, item.Run)
@@ -60,13 +57,25 @@ func (a *app) answering(use, short string, answer *client.Answer) *cobra.Command
 			if a.printf("%s: %s\n", item.ID, item.Answer); r.ID != "" {
 				a.printOutcome(r)
 			}
-			a.printCommit(what, item.Grant)
+			a.printCommit(committed(item), item.Grant)
 		})
-		if err == nil && item.Grant != nil && item.Grant.Problem != "" {
-			return fmt.Errorf("it was approved, but the %s isn't in place: %s", what, item.Grant.Problem)
-		}
-		return err
+		return cmp.Or(err, uncommitted(item))
 	}))
+}
+
+// committed names what an answer to an item puts in the repository.
+func committed(item client.Item) string {
+	if inbox.Kind(item.Kind) == inbox.KindProposal {
+		return "change"
+	}
+	return "standing grant"
+}
+
+func uncommitted(item client.Item) error {
+	if item.Grant == nil || item.Grant.Problem == "" {
+		return nil
+	}
+	return fmt.Errorf("it was approved, but the %s isn't in place: %s", committed(item), item.Grant.Problem)
 }
 
 func (a *app) printCommit(what string, p *client.Proposal) {

@@ -92,11 +92,12 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"In a company's repository:", []*cobra.Command{a.initCommand(), a.checkCommand(), a.canCommand(), a.grantsCommand(), a.whoCommand(), a.planCommand(), a.signCommand(), a.schemaCommand(), a.toolsCommand(), a.connectCommand(), a.secretCommand(), a.doctorCommand()}},
+		{"To hire:", a.hireCommands()},
 		{"To run a controller:", []*cobra.Command{a.serveCommand(), a.devCommand(), a.demoCommand()}},
 		{"With a running controller:", []*cobra.Command{
 			a.loginCommand(), a.logoutCommand(), a.tokenCommand(), a.statusCommand(), a.syncCommand(), a.pinCommand(), a.pauseCommand(), a.resumeCommand(),
-			a.runCommand(), a.runsCommand(), a.cancelCommand(), a.inboxCommand(), a.approveCommand(), a.rejectCommand(), a.resolveCommand(),
-			a.auditCommand(), a.suggestCommand(),
+			a.chatCommand(), a.runCommand(), a.runsCommand(), a.cancelCommand(), a.inboxCommand(), a.approveCommand(), a.rejectCommand(), a.resolveCommand(),
+			a.auditCommand(), a.suggestCommand(), a.memoryCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -42,6 +43,7 @@ func (a *app) runCommand() *cobra.Command {
 	})
 	cmd.Flags().StringArrayVar(&inputs, "input", nil, "an input, as `KEY=VALUE`; a number, true, false, a list or an object is read as JSON")
 	cmd.Flags().StringVar(&mode, "mode", "", "run in this `MODE`; only an owner may choose a looser one")
+	cmd.Flags().StringVar(&request.Context, "context", "", "the matter that this is about; an isolated employee has memory and files for each `KEY`")
 	cmd.Flags().BoolVar(&wait, "wait", false, "return when the run ends or waits")
 	cmd.Flags().StringVar(&request.Key, "idempotency-key", "", "the same `KEY` again starts no second run")
 	return a.reports(cmd)
@@ -67,7 +69,7 @@ func (a *app) printOutcome(r client.Run) {
 	if r.Reason != "" {
 		r.State += ": " + strings.TrimSpace(r.Reason)
 	}
-	fmt.Fprintf(a.out, "%s %s/%s %s\n", r.ID, r.Employee, r.Workflow, printable(r.State))
+	fmt.Fprintf(a.out, "%s %s/%s %s\n", r.ID, r.Employee, cmp.Or(r.Workflow, r.Kind), printable(r.State))
 	if r.Output != "" {
 		fmt.Fprintln(a.out, printable(strings.TrimSuffix(r.Output, "\n")))
 	}

@@ -11,12 +11,12 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/charter-controller/charter/controller/auth"
 	"github.com/charter-controller/charter/controller/client"
+	"github.com/charter-controller/charter/controller/conversation"
 	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/controller/inbox"
 	"github.com/charter-controller/charter/controller/run"
@@ -71,6 +71,8 @@ func (a *API) Mount(mux *http.ServeMux) {
 	mux.Handle("POST /api/v1/runs/{id}/cancel", query(a, func(c call) (client.Run, error) { return s.Cancel(c.ctx, c.who, c.PathValue("id")) }))
 
 	a.mountAudit(mux)
+	a.mountMemory(mux)
+	a.mountChat(mux)
 	mux.Handle("GET /api/v1/inbox", query(a, func(c call) ([]client.Item, error) { return s.Inbox(c.ctx, c.FormValue("after")) }))
 	mux.Handle("POST /api/v1/inbox/{id}", a.authenticated(func(w http.ResponseWriter, c call) error {
 		return exchange(w, c.Request, maxBody, func(answer client.Answer) (client.Item, error) {
@@ -81,11 +83,9 @@ func (a *API) Mount(mux *http.ServeMux) {
 
 func (a *API) listRuns(c call) ([]client.Run, error) {
 	f := client.RunFilter{Employee: c.FormValue("employee"), Workflow: c.FormValue("workflow"), State: c.FormValue("state"), Before: c.FormValue("before")}
-	if limit := c.FormValue("limit"); limit != "" {
-		var err error
-		if f.Limit, err = strconv.Atoi(limit); err != nil {
-			return nil, fmt.Errorf("%w: the limit must be a number", service.ErrInvalid)
-		}
+	limit, err := c.number("limit", 0)
+	if f.Limit = limit; err != nil {
+		return nil, err
 	}
 	return a.Service.List(c.ctx, f)
 }
@@ -194,7 +194,7 @@ var statuses = []struct {
 	{http.StatusBadRequest, []error{service.ErrInvalid}},
 	{http.StatusUnauthorized, []error{auth.ErrUnauthenticated}},
 	{http.StatusForbidden, []error{service.ErrForbidden}},
-	{http.StatusNotFound, []error{run.ErrNotFound, inbox.ErrNotFound, dispatch.ErrUnknown}},
+	{http.StatusNotFound, []error{run.ErrNotFound, conversation.ErrNotFound, inbox.ErrNotFound, dispatch.ErrUnknown}},
 	{http.StatusConflict, []error{run.ErrEnded, inbox.ErrAnswered, dispatch.ErrInactive, reconcile.ErrNotAccepted}},
 	{http.StatusRequestEntityTooLarge, []error{errTooLarge}},
 	{http.StatusTooManyRequests, []error{dispatch.ErrFull}},

@@ -93,6 +93,7 @@ type RunRequest struct {
 	Workflow string                     `json:"workflow"`
 	Inputs   map[string]json.RawMessage `json:"inputs,omitempty"`
 	Mode     schema.Mode                `json:"mode,omitempty"`
+	Context  string                     `json:"context,omitempty"`
 	// Key makes the request safe to send again: the same key gives the same run.
 	Key string `json:"key,omitempty"`
 }
@@ -114,12 +115,16 @@ type Run struct {
 	CreatedAt  time.Time `json:"created_at"`
 	EndedAt    time.Time `json:"ended_at,omitzero"`
 	Steps      []Step    `json:"steps,omitempty"`
+	Kind       string    `json:"kind"`
+	Context    string    `json:"context"`
+	// Busy is true of a run that waits while work that it has handed on goes on.
+	Busy bool `json:"busy,omitempty"`
 	// Version changes whenever the run or a step does.
 	Version string `json:"version,omitempty"`
 }
 
-// Settled reports whether the run has ended or waits.
-func (r *Run) Settled() bool { return r.State != "queued" && r.State != "running" }
+// Settled reports whether the run has ended, or waits for a person or the clock.
+func (r *Run) Settled() bool { return r.State != "queued" && r.State != "running" && !r.Busy }
 
 // Step is one step of a run, with the start of its input and its output.
 type Step struct {

@@ -44,7 +44,9 @@ type Dispatcher struct {
 	Runs    *run.Engine
 	Metrics *metrics.Metrics
 	Current func() *reconcile.State
-	Stage   string
+	// At returns a revision that was once live. The error is reconcile.ErrGone if it can't be had again.
+	At    func(ctx context.Context, commit string) (reconcile.Version, error)
+	Stage string
 	// Lacks returns what this machine is missing for a workflow, such as a program or a secret.
 	Lacks func(reconcile.Version, *schema.Employee, *schema.Workflow) []string
 	// Paused says why an employee is paused, or nothing.
@@ -124,6 +126,7 @@ func newRun(w *schema.Workflow, req Request) (*run.Run, error) {
 	inputs, err := json.Marshal(req.Inputs)
 	return &run.Run{
 		Kind: run.KindWorkflow, Employee: req.Employee, Workflow: w.Name, Concurrency: w.Concurrency,
+		Thinks:  slices.ContainsFunc(w.Steps, func(s *schema.Step) bool { return s.Model != nil || s.Decide != nil }),
 		Trigger: req.Trigger, StartedBy: req.StartedBy, Mode: req.Mode, LoosenedFrom: req.LoosenedFrom, Context: req.Context,
 		Input: run.DataOf(inputs), PayloadKey: req.PayloadKey, Payload: req.Payload,
 	}, err

@@ -116,7 +116,7 @@ func (p *passage) bind() {
 	if err != nil {
 		p.call.Args, p.call.Unusable = json.RawMessage("{}"), err
 	}
-	if p.hardLimit = p.checkHardLimits(); p.hardLimit == reasonSecret {
+	if p.hardLimit = p.checkHardLimits(); p.hardLimit == ReasonSecret {
 		p.call.Args = json.RawMessage("{}") // masking can't be trusted with every way to escape a value in JSON
 	}
 }
@@ -236,7 +236,8 @@ func (p *passage) instructionsAreLive() bool {
 // approver names the person whose answer covers the call as it now stands: the
 // same arguments, through the same account, by someone who still may approve it.
 func (p *passage) approver(item *inbox.Item) string {
-	if item == nil || item.Answer != inbox.Approved && item.Answer != inbox.Retry || !bytes.Equal(item.Args, p.call.Args) || item.Via != p.call.Via {
+	if item == nil || item.Answer != inbox.Approved && item.Answer != inbox.Retry ||
+		item.Operation != p.call.Operation || !bytes.Equal(item.Args, p.call.Args) || item.Via != p.call.Via {
 		return ""
 	}
 	// An approval that has lain unused, say through a long pause, goes stale as an ask does.

@@ -11,27 +11,28 @@ import (
 	"github.com/charter-controller/charter/schema"
 )
 
+// The hard limits.
 const (
-	reasonSecret = "its arguments hold a secret's value"
+	ReasonSecret = "its arguments hold a secret's value"
 	reasonState  = "its arguments name a path in the controller's state"
 )
 
 // checkHardLimits looks for what no setting can allow.
 func (p *passage) checkHardLimits() (reason string) {
 	if p.Secrets.In(p.call.Args) {
-		return reasonSecret
+		return ReasonSecret
 	}
 	var visit func(key, value gjson.Result) bool
 	visit = func(key, value gjson.Result) bool {
 		switch {
 		case p.Secrets.In([]byte(key.Str)), p.Secrets.In([]byte(value.Str)):
-			reason = reasonSecret
+			reason = ReasonSecret
 		case p.leadsIntoState(value.Str):
 			reason = reasonState
 		case value.IsObject(), value.IsArray():
 			value.ForEach(visit)
 		}
-		return reason != reasonSecret
+		return reason != ReasonSecret
 	}
 	gjson.ParseBytes(p.call.Args).ForEach(visit)
 	if reason == "" && p.losesConnection() {

@@ -76,3 +76,15 @@ func excerpt(output []byte) string {
 	}
 	return text
 }
+
+// OperationOf returns what a step that has been here was last asked about, or allowed, as.
+func (g *Gate) OperationOf(ctx context.Context, runID, step string) (string, error) {
+	if entry, err := journal.LastIntent(ctx, g.DB, runID, step); entry != nil || err != nil {
+		return cmp.Or(entry, &journal.Entry{}).Operation, err
+	}
+	item, err := inbox.Latest(ctx, g.DB, runID, step)
+	if err != nil {
+		return "", err
+	}
+	return item.Operation, nil
+}

@@ -19,6 +19,8 @@ type Metrics struct {
 	RunsEnded       *prometheus.CounterVec   // state
 	Decisions       *prometheus.CounterVec   // verdict, mark
 	UnattendedSpend prometheus.Counter
+	ModelCalls      *prometheus.CounterVec // result
+	ModelTokens     *prometheus.CounterVec // kind
 
 	registry *prometheus.Registry
 }
@@ -41,7 +43,21 @@ func New() *Metrics {
 		RunsEnded:       counter("runs_ended_total", "Runs that ended, by their last state.", "state"),
 		Decisions:       counter("decisions_total", "Calls that the gate decided.", "verdict", "mark"),
 		UnattendedSpend: counter("unattended_spend_cents_total", "Money moved without asking.").WithLabelValues(),
+		ModelCalls:      counter("model_calls_total", "Attempts to get a turn from a model.", "result"),
+		ModelTokens:     counter("model_tokens_total", "Tokens, as the providers counted them.", "kind"),
 	}
+}
+
+// CountTokens notes one attempt at a model's turn.
+func (m *Metrics) CountTokens(input, cached, output int64, answered bool) {
+	for kind, tokens := range map[string]int64{"input": input, "cached": cached, "output": output} {
+		m.ModelTokens.WithLabelValues(kind).Add(float64(max(tokens, 0)))
+	}
+	result := "failed"
+	if answered {
+		result = "answered"
+	}
+	m.ModelCalls.WithLabelValues(result).Inc()
 }
 
 // Report gives one value of a gauge, with the values of its labels.

@@ -100,7 +100,7 @@ func (e *Engine) Create(tx *store.Tx, r *Run) error {
 		return err
 	}
 	if _, err := tx.Exec(`INSERT INTO runs (`+runColumns+`) VALUES
-		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23)`, r.columns()...); err != nil {
+		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)`, r.columns()...); err != nil {
 		return err
 	}
 	return e.giveTurns(tx, r.Employee, 1)
@@ -118,30 +118,32 @@ func (e *Engine) SignalAll(tx *store.Tx, reason string) error {
 
 // Cancel ends a run, and whatever process it is running.
 func (e *Engine) Cancel(ctx context.Context, runID, person string) error {
-	return e.db.Update(ctx, func(tx *store.Tx) error {
-		r, err := Get(ctx, tx, runID)
-		if err != nil {
-			return err
+	return e.db.Update(ctx, func(tx *store.Tx) error { return e.CancelIn(tx, runID, "cancelled by "+person) })
+}
+
+// CancelIn is Cancel as a part of a larger change.
+func (e *Engine) CancelIn(tx *store.Tx, runID, reason string) error {
+	r, err := Get(context.Background(), tx, runID)
+	if err != nil {
+		return err
+	} else if r.State.Ended() {
+		return fmt.Errorf("%w: %s has %s", ErrEnded, runID, r.State)
+	}
+	if err := e.settle(tx, r, Outcome{State: Cancelled, Reason: reason}); err != nil {
+		return err
+	}
+	var hasTurn bool
+	if err := tx.SQL.QueryRow(`SELECT has_turn FROM runs WHERE id = $1`, runID).Scan(&hasTurn); err != nil {
+		return err
+	} else if !hasTurn {
+		return e.closeSteps(tx, r)
+	}
+	tx.After(func() {
+		if t := e.turnOf(runID); t != nil {
+			t.cancel(ErrCancelled)
 		}
-		if r.State.Ended() {
-			return fmt.Errorf("%w: %s has %s", ErrEnded, runID, r.State)
-		}
-		if err := e.settle(tx, r, Outcome{State: Cancelled, Reason: "cancelled by " + person}); err != nil {
-			return err
-		}
-		var hasTurn bool
-		if err := tx.SQL.QueryRow(`SELECT has_turn FROM runs WHERE id = $1`, runID).Scan(&hasTurn); err != nil {
-			return err
-		} else if !hasTurn {
-			return e.closeSteps(tx, r)
-		}
-		tx.After(func() {
-			if t := e.turnOf(runID); t != nil {
-				t.cancel(ErrCancelled)
-			}
-		})
-		return nil
 	})
+	return nil
 }
 
 // ErrEnded is for a change to a run that has already ended.
@@ -179,6 +181,7 @@ func (e *Engine) settle(tx *store.Tx, r *Run, outcome Outcome) error {
 
 func (e *Engine) report(r *Run) {
 	e.watchers.notify(r.ID)
+	e.watchers.notify(r.Context)
 	level := slog.LevelInfo
 	if r.State.Ended() {
 		e.metrics.RunsEnded.WithLabelValues(string(r.State)).Inc()

@@ -13,7 +13,8 @@ import (
 // and the queue is first come, first served, so none can starve the others.
 const (
 	maxTurns            = 64
-	maxTurnsPerEmployee = 16
+	maxThinkingTurns    = 512 // which mostly wait for a model
+	maxTurnsPerEmployee = 16  // of its workflows; the runs that have none are bounded by their concurrency
 )
 
 // nextInLine gives a turn to the oldest of an employee's runs whose workflow has
@@ -22,25 +23,26 @@ const nextInLine = `WITH RECURSIVE
 	line AS NOT MATERIALIZED (SELECT workflow, seq FROM runs INDEXED BY runs_in_line WHERE state = 'queued' AND has_turn = 0 AND employee = $1),
 	working AS NOT MATERIALIZED (SELECT workflow FROM runs INDEXED BY runs_with_turn WHERE has_turn = 1 AND employee = $1),
 	workflows (name) AS (
-		SELECT min(workflow) FROM line WHERE (SELECT count(*) FROM working) < $2
+		SELECT min(workflow) FROM line
 		UNION ALL SELECT (SELECT min(workflow) FROM line WHERE workflow > name) FROM workflows WHERE name IS NOT NULL)
 	UPDATE runs SET has_turn = 1 WHERE seq = (
 		SELECT min(head.seq) FROM workflows CROSS JOIN runs AS head ON head.seq = (SELECT min(seq) FROM line WHERE workflow = name)
-		WHERE head.concurrency > (SELECT count(*) FROM working WHERE workflow = name))
-	RETURNING id`
+		WHERE head.concurrency > (SELECT count(*) FROM working WHERE workflow = name)
+			AND (name = '' OR (SELECT count(*) FROM working WHERE workflow > '') < $2))
+	RETURNING id, thinks`
 
 // giveTurns queues up to most of an employee's runs. A run that waits has no
 // turn, so an ask doesn't hold up the work behind it.
 func (e *Engine) giveTurns(tx *store.Tx, employee string, most int) error {
 	for range most {
-		var id string
-		err := tx.SQL.QueryRow(nextInLine, employee, maxTurnsPerEmployee).Scan(&id)
+		var next Run
+		err := tx.SQL.QueryRow(nextInLine, employee, maxTurnsPerEmployee).Scan(&next.ID, &next.Thinks)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if err := e.queue.add(tx, id); err != nil {
+		if err := e.queue.add(tx, &next); err != nil {
 			return err
 		}
 	}
@@ -69,7 +71,7 @@ func (e *Engine) wake(tx *store.Tx, condition string, args ...any) error {
 	for _, r := range woken {
 		if !employees[r.Employee] {
 			employees[r.Employee] = true
-			if err := e.giveTurns(tx, r.Employee, maxTurnsPerEmployee); err != nil {
+			if err := e.giveTurns(tx, r.Employee, len(woken)); err != nil {
 				return err
 			}
 		}
@@ -83,10 +85,10 @@ func (e *Engine) reclaim(tx *store.Tx) error {
 	if err := e.queue.clear(tx); err != nil {
 		return err
 	}
-	ids, err := store.All(context.Background(), tx, store.Column[string],
-		`UPDATE runs SET state = CASE state WHEN 'running' THEN 'queued' ELSE state END WHERE has_turn = 1 RETURNING id`)
-	for i := 0; i < len(ids) && err == nil; i++ {
-		err = e.queue.add(tx, ids[i])
+	runs, err := store.All(context.Background(), tx, func(r *Run) []any { return []any{&r.ID, &r.Thinks} },
+		`UPDATE runs SET state = CASE state WHEN 'running' THEN 'queued' ELSE state END WHERE has_turn = 1 RETURNING id, thinks`)
+	for i := 0; i < len(runs) && err == nil; i++ {
+		err = e.queue.add(tx, &runs[i])
 	}
 	return err
 }

@@ -22,6 +22,9 @@ type queue struct {
 	bell   doorbell
 }
 
+// thinkingQueue has the turns of runs that ask a model, so that they hold up no others.
+const thinkingQueue = "thinking"
+
 type turnArgs struct {
 	Run string `json:"run"`
 }
@@ -44,7 +47,7 @@ func (w *turnWorker) NextRetry(job *river.Job[turnArgs]) time.Time {
 
 func openQueue(ctx context.Context, db *store.DB, log *slog.Logger, take func(context.Context, string) error) (*queue, error) {
 	log = slog.New(warningsOnly{log.Handler()})
-	q := &queue{bell: make(doorbell, 1)}
+	q := &queue{bell: doorbell{make(chan struct{}, 1), make(chan struct{}, 1)}}
 	driver := localDriver{riversqlite.New(db.Writer()), q.bell}
 	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: log})
 	if err != nil {
@@ -57,7 +60,7 @@ func openQueue(ctx context.Context, db *store.DB, log *slog.Logger, take func(co
 	river.AddWorker(workers, &turnWorker{take: take})
 	q.client, err = river.NewClient(driver, &river.Config{
 		Workers: workers, Logger: log,
-		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxTurns}},
+		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxTurns}, thinkingQueue: {MaxWorkers: maxThinkingTurns}},
 		FetchCooldown: time.Millisecond, FetchPollInterval: time.Second,
 		JobTimeout:                  -1, // each step has its own
 		MaxAttempts:                 math.MaxInt16,
@@ -75,9 +78,13 @@ func (q *queue) stop(ctx context.Context) error {
 	return q.client.StopAndCancel(context.Background())
 }
 
-func (q *queue) add(tx *store.Tx, runID string) error {
-	tx.After(func() { nudge(q.bell) })
-	_, err := q.client.InsertTx(context.Background(), tx.SQL, turnArgs{runID}, nil)
+func (q *queue) add(tx *store.Tx, r *Run) error {
+	name, bell := river.QueueDefault, q.bell.plain
+	if r.Thinks {
+		name, bell = thinkingQueue, q.bell.thinking
+	}
+	tx.After(func() { nudge(bell) })
+	_, err := q.client.InsertTx(context.Background(), tx.SQL, turnArgs{r.ID}, &river.InsertOpts{Queue: name})
 	return err
 }
 
@@ -100,15 +107,18 @@ func (d localDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.L
 	return d.bell
 }
 
-type doorbell chan struct{}
+type doorbell struct{ plain, thinking chan struct{} }
 
 func (d doorbell) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
+	name := river.QueueDefault
 	select {
-	case <-d:
-		return &riverdriver.Notification{Topic: "river_insert", Payload: `{"queue":"` + river.QueueDefault + `"}`}, nil
+	case <-d.plain:
+	case <-d.thinking:
+		name = thinkingQueue
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	return &riverdriver.Notification{Topic: "river_insert", Payload: `{"queue":"` + name + `"}`}, nil
 }
 
 func (doorbell) Close(context.Context) error            { return nil }

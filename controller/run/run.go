@@ -61,6 +61,10 @@ type Run struct {
 	// Context is the matter that the work belongs to: a conversation, a key that
 	// its caller gave, or else its chain. It follows the work.
 	Context string
+	// Conversation is the one in which it answers a message, if it does.
+	Conversation string
+	// Thinks is true if it asks a model. Its turns are long and light, so they have workers of their own.
+	Thinks bool
 
 	Input      Data // a JSON object
 	PayloadKey string
@@ -88,12 +92,12 @@ func (r *Run) ModeIn(employees schema.Mode) schema.Mode {
 }
 
 const runColumns = `id, kind, employee, workflow, concurrency, trigger_type, started_by, mode, loosened_from,
-	parent, root, depth, context, input, payload_key, payload, commit_hash, instructions, state, reason, output, created_at, ended_at`
+	parent, root, depth, context, conversation, thinks, input, payload_key, payload, commit_hash, instructions, state, reason, output, created_at, ended_at`
 
 func (r *Run) columns() []any {
 	return []any{
 		&r.ID, &r.Kind, &r.Employee, &r.Workflow, &r.Concurrency, &r.Trigger, &r.StartedBy, &r.Mode, &r.LoosenedFrom,
-		&r.Parent, &r.Root, &r.Depth, &r.Context, &r.Input, &r.PayloadKey, &r.Payload, &r.Commit, &r.Instructions, &r.State, &r.Reason, &r.Output, &r.CreatedAt, &r.EndedAt,
+		&r.Parent, &r.Root, &r.Depth, &r.Context, &r.Conversation, &r.Thinks, &r.Input, &r.PayloadKey, &r.Payload, &r.Commit, &r.Instructions, &r.State, &r.Reason, &r.Output, &r.CreatedAt, &r.EndedAt,
 	}
 }
 
@@ -153,11 +157,5 @@ func HasOpen(ctx context.Context, from store.Reader, employee, workflow string) 
 func CountNotBegun(ctx context.Context, from store.Reader, employee, workflow string) (count int, err error) {
 	err = from.QueryRowContext(ctx, `SELECT count(*) FROM runs INDEXED BY runs_not_begun
 		WHERE commit_hash = '' AND ended_at IS NULL AND employee = $1 AND workflow = $2`, employee, workflow).Scan(&count)
-	return count, err
-}
-
-// CountChain counts the runs that one run has set off, at any depth.
-func CountChain(ctx context.Context, from store.Reader, root string) (count int, err error) {
-	err = from.QueryRowContext(ctx, `SELECT count(*) FROM runs WHERE root = $1 AND depth > 0`, root).Scan(&count)
 	return count, err
 }

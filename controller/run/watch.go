@@ -8,24 +8,32 @@ type watchers struct {
 	byRun map[string]map[chan struct{}]bool
 }
 
-// Watch returns a channel that receives after each change to a run or its
-// steps, and a function that ends the watch. Changes may be told as one.
-func (e *Engine) Watch(runID string) (changed <-chan struct{}, stop func()) {
+// Watch returns a channel that receives after each change, and a function that
+// ends the watch. A key is a run's id, for changes to it and its steps, or a context,
+// for each time that one of its runs waits or ends. Changes may be told as one.
+func (e *Engine) Watch(keys ...string) (changed <-chan struct{}, stop func()) {
 	w, c := &e.watchers, make(chan struct{}, 1)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.byRun[runID] == nil {
-		w.byRun[runID] = map[chan struct{}]bool{}
+	for _, key := range keys {
+		if w.byRun[key] == nil {
+			w.byRun[key] = map[chan struct{}]bool{}
+		}
+		w.byRun[key][c] = true
 	}
-	w.byRun[runID][c] = true
 	return c, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if delete(w.byRun[runID], c); len(w.byRun[runID]) == 0 {
-			delete(w.byRun, runID)
+		for _, key := range keys {
+			if delete(w.byRun[key], c); len(w.byRun[key]) == 0 {
+				delete(w.byRun, key)
+			}
 		}
 	}
 }
+
+// Touch tells those who watch a run or a context of a change that the engine doesn't see.
+func (e *Engine) Touch(key string) { e.watchers.notify(key) }
 
 func (w *watchers) notify(runID string) {
 	w.mu.Lock()

@@ -24,10 +24,15 @@ func (s *Service) Inbox(ctx context.Context, after string) ([]client.Item, error
 	items, err := inbox.Waiting(ctx, s.DB, after, client.InboxPage)
 	listed := make([]client.Item, len(items))
 	for i := range items {
-		listed[i] = items[i].Public()
-		listed[i].AlwaysOffered = s.checkOffer(&items[i]) == nil
+		listed[i] = s.presentItem(&items[i])
 	}
 	return listed, err
+}
+
+func (s *Service) presentItem(item *inbox.Item) client.Item {
+	shown := item.Public()
+	shown.AlwaysOffered = s.checkOffer(item) == nil
+	return shown
 }
 
 // replies is what each kind of item takes, and how to say so.

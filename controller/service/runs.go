@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/charter-controller/charter/controller/auth"
 	"github.com/charter-controller/charter/controller/client"
@@ -24,14 +27,15 @@ const (
 	maxWait    = 25 * time.Second
 )
 
-// Start starts a workflow by hand. Anyone may tighten the run's mode, and only an owner may loosen it.
+// Start starts a workflow by hand.
 func (s *Service) Start(ctx context.Context, who auth.Identity, request client.RunRequest) (client.Run, error) {
 	e, _, err := dispatch.Find(s.Reconciler.Current().Live.Company, request.Employee, request.Workflow)
 	if err != nil {
 		return client.Run{}, err
 	}
-	if why := s.Gate.Pauses.Reason(e.Slug); why != "" {
-		return client.Run{}, fmt.Errorf("%w: %s; an owner can run charter resume", dispatch.ErrInactive, why)
+	loosenedFrom, err := s.checkStart(who, e, request.Mode, request.Context)
+	if err != nil {
+		return client.Run{}, err
 	}
 	for key, value := range request.Inputs {
 		if s.Gate.Secrets.In(value) || s.Gate.Secrets.In([]byte(key)) {
@@ -40,16 +44,10 @@ func (s *Service) Start(ctx context.Context, who auth.Identity, request client.R
 	}
 	firing := dispatch.Request{
 		Employee: e.Slug, Workflow: request.Workflow, Trigger: schema.TriggerManual,
-		Inputs: request.Inputs, StartedBy: who.Person, Mode: request.Mode,
+		Inputs: request.Inputs, StartedBy: who.Person, Mode: request.Mode, LoosenedFrom: loosenedFrom, Context: request.Context,
 	}
 	if request.Key != "" {
 		firing.Claim = "manual " + schema.DigestOf(who.Person, request.Key).String()
-	}
-	if request.Mode > e.Mode {
-		if err := require(who, schema.RoleOwner, "loosen a run's mode"); err != nil {
-			return client.Run{}, err
-		}
-		firing.LoosenedFrom = e.Mode
 	}
 	var id string
 	err = s.DB.Update(ctx, func(tx *store.Tx) (err error) {
@@ -60,6 +58,18 @@ func (s *Service) Start(ctx context.Context, who auth.Identity, request client.R
 		return client.Run{}, err
 	}
 	return s.outline(ctx, id)
+}
+
+// checkStart holds for any run that a person starts. Anyone may tighten its mode, and only an owner may loosen it.
+func (s *Service) checkStart(who auth.Identity, e *schema.Employee, mode schema.Mode, context string) (loosenedFrom schema.Mode, err error) {
+	if why := s.Gate.Pauses.Reason(e.Slug); why != "" {
+		return 0, fmt.Errorf("%w: %s; an owner can run charter resume", dispatch.ErrInactive, why)
+	} else if len(context) > maxContextKey || strings.ContainsFunc(context, unicode.IsControl) || s.Gate.Secrets.In([]byte(context)) {
+		return 0, fmt.Errorf("%w: a context is one line of at most %d bytes, with no secret in it", ErrInvalid, maxContextKey)
+	} else if mode > e.Mode {
+		return e.Mode, require(who, schema.RoleOwner, "loosen a run's mode")
+	}
+	return 0, nil
 }
 
 // Cancel is anyone's.
@@ -88,20 +98,30 @@ func (s *Service) List(ctx context.Context, f client.RunFilter) ([]client.Run, e
 
 // Await returns a run with its steps: at once, or when it has settled, or when
 // its version is no longer after. It gives up waiting after a while, and returns the run as it is.
-func (s *Service) Await(ctx context.Context, id, after string, settled bool) (client.Run, error) {
-	changed, stop := s.Runs.Watch(id)
+func (s *Service) Await(ctx context.Context, id, after string, settled bool) (shown client.Run, err error) {
+	r, err := run.Get(ctx, s.DB, id)
+	if err != nil {
+		return shown, err
+	}
+	err = s.awaitChange(ctx, r, func(last bool) (_ bool, err error) {
+		// Steps are read only when they are wanted: a long loop changes many times.
+		if shown, err = s.outline(ctx, id); err != nil || settled && !shown.Settled() && !last {
+			return false, err
+		}
+		shown, err = s.detail(ctx, id)
+		return shown.Version != after && (!settled || shown.Settled()), err
+	})
+	return shown, err
+}
+
+// awaitChange looks each time that a run or its context changes, until look is done or it has been a while.
+func (s *Service) awaitChange(ctx context.Context, r *run.Run, look func(last bool) (done bool, err error)) error {
+	changed, stop := s.Runs.Watch(r.ID, r.Context)
 	defer stop()
 	deadline := time.After(maxWait)
-	for {
-		// Steps are read only when they are wanted: a long loop changes many times.
-		r, err := s.outline(ctx, id)
-		if err == nil && (!settled || r.Settled()) {
-			if r, err = s.detail(ctx, id); r.Version != after {
-				return r, err
-			}
-		}
-		if err != nil {
-			return r, err
+	for last := false; ; {
+		if done, err := look(last); done || last || err != nil {
+			return err
 		}
 		select {
 		case <-changed:
@@ -110,7 +130,7 @@ func (s *Service) Await(ctx context.Context, id, after string, settled bool) (cl
 		case <-s.Runs.Draining():
 		case <-ctx.Done():
 		}
-		return s.detail(ctx, id)
+		last = true
 	}
 }
 
@@ -139,7 +159,12 @@ func (s *Service) outline(ctx context.Context, id string) (client.Run, error) {
 
 func (s *Service) present(ctx context.Context, r *run.Run, most int) (client.Run, error) {
 	output, size, err := r.Output.Preview(ctx, s.DB, most)
+	var busy bool
+	if err == nil && r.State == run.Waiting {
+		busy, err = run.BusyBelow(ctx, s.DB, r)
+	}
 	return client.Run{
+		Kind: string(r.Kind), Context: r.Context, Busy: busy,
 		ID: r.ID, Employee: r.Employee, Workflow: r.Workflow, State: string(r.State), Reason: r.Reason, Output: string(output), OutputSize: size,
 		Trigger: string(r.Trigger), StartedBy: r.StartedBy, Mode: r.Mode.String(), Parent: r.Parent, Commit: r.Commit,
 		CreatedAt: r.CreatedAt.Time, EndedAt: r.EndedAt.Time,
@@ -163,7 +188,7 @@ func (s *Service) detail(ctx context.Context, id string) (client.Run, error) {
 			decisions[e.Step] = append(decisions[e.Step], client.Decision{Event: string(e.Event), Operation: e.Operation, Reason: e.Detail, Commit: e.Commit, At: e.At, Person: e.Person})
 		}
 	}
-	version := []string{shown.State, shown.Reason}
+	version := []string{shown.State, shown.Reason, strconv.FormatBool(shown.Busy)}
 	for _, step := range steps {
 		if !step.State.Finished() {
 			step.Output = run.Data{} // what it holds meanwhile is its driver's

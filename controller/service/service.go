@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/charter-controller/charter/controller/agent"
 	"github.com/charter-controller/charter/controller/auth"
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/connection"
@@ -31,6 +32,7 @@ type Service struct {
 	Runs        *run.Engine
 	Dispatcher  *dispatch.Dispatcher
 	Gate        *gate.Gate
+	Agent       *agent.Agent
 	Connections *connection.Connections
 	Triggers    *trigger.Manager
 	Notifier    *notify.Notifier

@@ -7,6 +7,7 @@ import (
 	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/controller/tool/shell"
 	"github.com/charter-controller/charter/controller/tool/web"
+	"github.com/charter-controller/charter/controller/toolbox"
 	"github.com/charter-controller/charter/controller/workspace"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/schema"
@@ -85,22 +86,11 @@ func (t *turn) request(step *schema.Step, scope expr.Scope) (_ binder, err error
 	}
 	operation := step.Performs()
 	return func(live reconcile.Version) tool.Call {
-		limits := live.Grants.Grant(t.run.Employee, operation).Limits
-		return web.Call(operation, req, web.Hosts{
-			Limited: limits != nil && limits.Hosts != nil,
-			Names:   func(host string) bool { return live.Grants.NamesHost(t.run.Employee, operation, host) },
-		})
+		return web.Call(operation, req, web.HostsOf(live.Grants, t.run.Employee, operation))
 	}, nil
 }
 
 func (t *turn) operation(step *schema.OperationStep, key string, scope expr.Scope) (binder, error) {
 	args, err := arguments(step, scope)
-	return func(live reconcile.Version) tool.Call {
-		return t.Connections.Call(live.Revision, t.desk(live), step.Name.Name, args, clientKey(t.run.ID, key))
-	}, err
-}
-
-// clientKey is the same on every attempt at one step, and on no other.
-func clientKey(runID, stepKey string) string {
-	return runID + "-" + schema.DigestOf(stepKey).String()[:16]
+	return toolbox.Kit{Box: t.Tools, Run: t.run, Began: t.began}.BindOperation(step.Name.Name, args, key), err
 }

@@ -8,16 +8,18 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/charter-controller/charter/controller/agent"
 	"github.com/charter-controller/charter/controller/gate"
 	"github.com/charter-controller/charter/controller/inbox"
 	"github.com/charter-controller/charter/controller/run"
-	"github.com/charter-controller/charter/controller/tool"
-	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/controller/toolbox"
 	"github.com/charter-controller/charter/schema/expr"
 )
 
-// binder makes a step's call against the revision that is live when it is decided.
-type binder = func(live reconcile.Version) tool.Call
+type binder = toolbox.Binder
+
+// work takes one attempt at a call as far as it can go. It runs beside the walk of the graph.
+type work func(context.Context, run.Step) returned
 
 // call is one step's, or one row's, way through the gate, over all its attempts.
 type call struct {
@@ -27,17 +29,22 @@ type call struct {
 	attempt   int
 	record    run.Step // of that attempt
 	notBefore time.Time
-	bind      binder
-	inFlight  bool
+	work      work
+	// A call that the agent makes is told why its last attempt failed, and may wait for a time as well as for a person.
+	thinks      bool
+	lastFailure string
+	wakeAt      time.Time
+	inFlight    bool
 	// unanswered is one more than the turn's signals when the call was last seen
 	// to wait. No answer comes without a signal.
 	unanswered int
 }
 
-// returned is what the gate made of a call.
+// returned is what came of a call.
 type returned struct {
 	call   *call
 	record run.Step
+	wakeAt time.Time
 	fault  error
 }
 
@@ -57,7 +64,7 @@ func (t *turn) pursue(ctx context.Context, v *visit, c *call) run.Step {
 			break
 		}
 		var err error
-		if c.bind, err = t.render(ctx, v, c); err != nil {
+		if c.work, err = t.render(ctx, v, c); err != nil {
 			t.keep(&c.record, err) // templates that can't be filled never reach the gate
 			continue
 		}
@@ -69,6 +76,7 @@ func (t *turn) pursue(ctx context.Context, v *visit, c *call) run.Step {
 
 func (t *turn) nextAttempt(ctx context.Context, c *call) {
 	if c.attempt++; c.attempt > 1 {
+		c.lastFailure = c.record.Error
 		c.notBefore = c.record.EndedAt.Add(min(50*time.Millisecond<<c.attempt, 10*time.Second))
 	}
 	c.record = t.recall(ctx, run.AttemptKey(c.key, c.attempt))
@@ -77,6 +85,7 @@ func (t *turn) nextAttempt(ctx context.Context, c *call) {
 func (t *turn) isDue(ctx context.Context, v *visit, c *call) bool {
 	if c.record.State == run.StepWaiting && t.isUnanswered(ctx, c) {
 		t.noteWait(v, c.record)
+		t.wakeAt = earlier(t.wakeAt, c.wakeAt)
 		return false
 	}
 	if time.Now().Before(c.notBefore) {
@@ -90,7 +99,9 @@ func (t *turn) hasRoom() bool { return t.inFlight+len(t.ready) < maxCalls }
 
 // isUnanswered spares the gate a transaction for each ask that still waits.
 func (t *turn) isUnanswered(ctx context.Context, c *call) bool {
-	if c.unanswered <= t.signals {
+	if c.thinks {
+		return c.unanswered > t.signals && (c.wakeAt.IsZero() || time.Now().Before(c.wakeAt))
+	} else if c.unanswered <= t.signals {
 		item, err := inbox.Latest(ctx, t.DB, t.run.ID, c.record.Key)
 		if errors.Is(err, inbox.ErrNotFound) || err == nil && item.Answer != "" {
 			return false
@@ -101,29 +112,38 @@ func (t *turn) isUnanswered(ctx context.Context, c *call) bool {
 }
 
 func (t *turn) launch(ctx context.Context, c *call) {
-	request := gate.Request{Run: t.run, Began: t.began, Step: c.record, Bind: c.bind}
+	work, record := c.work, c.record
 	// A signal from here on may be the answer to an ask that this raises.
-	c.inFlight, c.bind, c.unanswered = true, nil, t.signals+1
+	c.inFlight, c.work, c.unanswered = true, nil, t.signals+1
 	t.inFlight++
 	go func() {
-		r := returned{call: c, record: request.Step}
+		var r returned
 		defer func() {
 			if cause := recover(); cause != nil {
 				r.fault = fmt.Errorf("a fault in Charter: %v\n%s", cause, debug.Stack())
 			}
+			r.call = c
 			t.returns <- r
 		}()
-		r.record, r.fault = t.Gate.Pass(ctx, request)
+		r = work(ctx, record)
 	}()
+}
+
+// throughGate is the work of a call that is one operation.
+func (t *turn) throughGate(bind binder, err error) (work, error) {
+	return func(ctx context.Context, record run.Step) (r returned) {
+		r.record, r.fault = t.Gate.Pass(ctx, gate.Request{Run: t.run, Began: t.began, Step: record, Bind: bind})
+		return r
+	}, err
 }
 
 func (t *turn) receive(r returned) {
 	t.inFlight--
 	r.call.inFlight = false
-	if errors.Is(r.fault, gate.ErrPaused) {
-		r.call.unanswered = 0 // the gate never looked
+	if errors.Is(r.fault, gate.ErrPaused) || errors.Is(r.fault, agent.ErrStopping) {
+		r.call.record, r.call.unanswered = r.record, 0 // the gate never looked
 	} else if t.fault = cmp.Or(t.fault, r.fault); r.fault == nil {
 		r.record.Input, r.record.Output = r.record.Input.Light(), r.record.Output.Light()
-		r.call.record = r.record
+		r.call.record, r.call.wakeAt = r.record, r.wakeAt
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/charter-controller/charter/controller/agent"
 	"github.com/charter-controller/charter/controller/connection"
 	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/controller/gate"
@@ -19,6 +20,7 @@ import (
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/controller/tool/shell"
+	"github.com/charter-controller/charter/controller/toolbox"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/schema"
 	"github.com/charter-controller/charter/schema/expr"
@@ -31,24 +33,10 @@ type Driver struct {
 	Gate        *gate.Gate
 	Dispatcher  *dispatch.Dispatcher
 	Connections *connection.Connections
+	Tools       *toolbox.Box
+	Agent       *agent.Agent
 	Shell       shell.Shell
 	Current     func() *reconcile.State
-	// At returns a revision that was once live. The error is reconcile.ErrGone if it can't be had again.
-	At func(ctx context.Context, commit string) (reconcile.Version, error)
-}
-
-// Admit gives a run the instructions that are live as it begins, not those that
-// were live when it joined the line. A paused employee's run doesn't begin, so
-// it gets whatever is mended during the pause.
-func (d *Driver) Admit(r *run.Run) {
-	if d.Gate.Pauses.Reason(r.Employee) != "" {
-		return
-	}
-	live := d.Current().Live
-	r.Commit = live.Commit
-	if e, w, err := dispatch.Find(live.Company, r.Employee, r.Workflow); err == nil {
-		r.Instructions, r.Concurrency = e.Instructions(r.Workflow), w.Concurrency
-	}
 }
 
 // Advance is the run.Driver for workflows.
@@ -97,10 +85,7 @@ func (t *turn) checkStanding(ctx context.Context) (run.Outcome, error) {
 
 // prepare finds the run's instructions and inputs. It returns an outcome only for a run that can't go on.
 func (t *turn) prepare(ctx context.Context) (_ run.Outcome, err error) {
-	live := t.Current().Live
-	if e := live.Company.Employee(t.run.Employee); e != nil && e.Instructions(t.run.Workflow) == t.run.Instructions {
-		t.began = live
-	} else if t.began, err = t.At(ctx, t.run.Commit); errors.Is(err, reconcile.ErrGone) {
+	if t.began, err = t.Dispatcher.Began(ctx, t.run); errors.Is(err, reconcile.ErrGone) {
 		return failed(fmt.Errorf("its workflow has changed, and %w", err))
 	} else if err != nil {
 		return run.Outcome{}, err

@@ -57,6 +57,7 @@ const (
 // result is what one step came to.
 type result struct {
 	flow    flow
+	key     string // of the record that has its output
 	skipped bool
 	label   string // the edges that a condition takes
 	output  run.Data
@@ -131,7 +132,7 @@ func (t *turn) settle(ctx context.Context, v *visit, record run.Step) {
 			t.empty = cmp.Or(t.empty, fmt.Sprintf("%s had no output, so its branch ended", v))
 		}
 	case record.State == run.StepSucceeded, record.State == run.StepEmpty:
-		r.flow, r.output, r.carried = flowLive, record.Output, record.Output
+		r.flow, r.key, r.output, r.carried = flowLive, record.Key, record.Output, record.Output
 		switch v.step.Type {
 		case schema.StepCondition:
 			label, _ := record.Output.Bytes(ctx, t.DB) // small enough to be in the row

@@ -1,8 +1,6 @@
 package workflow
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/charter-controller/charter/reconcile"
@@ -25,21 +23,37 @@ func (d *Driver) Lacks(in reconcile.Version, e *schema.Employee, w *schema.Workf
 				note(err)
 			}
 		case schema.StepOperation:
-			var failures []error
-			providers := in.Company.Providers(e.Slug, step.Performs(), d.Connections.Stage)
-			for _, provider := range providers {
-				if err := d.Connections.Check(in.Revision, provider); err != nil {
-					failures = append(failures, err)
-				}
+			note(d.lacksProvider(in, e.Slug, step.Performs()))
+		case schema.StepModel:
+			_, err := d.Agent.Client(in, step.Model.Model.Name)
+			note(err)
+			for _, entry := range step.Model.RequiresTools {
+				note(d.Tools.Lacks(in, e.Slug, entry))
 			}
-			if len(providers) == 0 {
-				note(fmt.Errorf("this version of Charter has no tool for %s", step.Performs()))
-			} else if len(failures) == len(providers) {
-				note(failures[0])
+		case schema.StepDecide:
+			if _, err := d.Agent.Client(in, step.Decide.Model.Name); step.Decide.Default == nil {
+				note(err)
 			}
-		case schema.StepModel, schema.StepDecide, schema.StepExpert:
-			note(errors.New("it has steps for a model, which this version of Charter can't run"))
+		case schema.StepExpert:
+			_, err := d.Agent.Client(in, "")
+			note(err)
 		}
 	}
 	return lacking
+}
+
+// lacksProvider is content with any one that works.
+func (d *Driver) lacksProvider(in reconcile.Version, employee, operation string) (first error) {
+	providers := in.Company.Providers(employee, operation, d.Connections.Stage)
+	if len(providers) == 0 {
+		return d.Tools.Lacks(in, employee, operation)
+	}
+	for _, provider := range providers {
+		if err := d.Connections.Check(in.Revision, provider); err == nil {
+			return nil
+		} else if first == nil {
+			first = err
+		}
+	}
+	return first
 }

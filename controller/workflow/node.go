@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/charter-controller/charter/controller/run"
@@ -29,18 +28,20 @@ func (t *turn) perform(ctx context.Context, v *visit) run.Step {
 }
 
 // render fills a call's templates.
-func (t *turn) render(ctx context.Context, v *visit, c *call) (binder, error) {
+func (t *turn) render(ctx context.Context, v *visit, c *call) (work, error) {
+	if c.thinks = v.step.Model != nil || v.step.Decide != nil || v.step.Expert != nil; c.thinks {
+		th, err := t.thought(ctx, v)
+		return t.think(th, c), err
+	}
 	scope := t.itemScope(ctx, v)
 	scope.Item = c.item
 	switch v.step.Type {
 	case schema.StepCommand:
-		return t.command(v.step.Command, scope)
+		return t.throughGate(t.command(v.step.Command, scope))
 	case schema.StepHTTP:
-		return t.request(v.step, scope)
-	case schema.StepOperation:
-		return t.operation(v.step.Operation, c.key, scope)
+		return t.throughGate(t.request(v.step, scope))
 	}
-	return nil, fmt.Errorf("this version of Charter can't run a %s step", v.step.Type)
+	return t.throughGate(t.operation(v.step.Operation, c.key, scope))
 }
 
 // own works at a step that has no effect of its own, and records it if its state

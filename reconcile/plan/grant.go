@@ -116,7 +116,7 @@ func (c *comparison) showHandoff(ch *Change, is grant.Grant) {
 	own := g.employees[ch.Employee]
 	for _, via := range own.out {
 		opens := via.hub.kind == hubMessage && ch.Subject == schema.OperationMessage ||
-			via.hub.kind == hubTeam && ch.Subject == operationPost ||
+			via.hub.kind == hubTeam && ch.Subject == schema.OperationPost ||
 			via.hub == store && shared && is.Within.Mark != schema.MarkRead
 		if opens && via.outward() && via.onward != own {
 			ch.prominent, ch.Path = true, g.across(own, via)

@@ -47,8 +47,6 @@ func (h hub) label() string {
 	return h.kind + " " + h.name
 }
 
-const operationPost = "chat.team.post"
-
 // actsOutward is true of an unattended call that reaches beyond the company.
 func actsOutward(g grant.Grant) bool {
 	return g.Within.Verdict == grant.Allow && reachesOut(g.Within.Operation, g.Within.Mark)
@@ -92,7 +90,7 @@ func (p *profile) readGrants(in *revision.Revision, e *schema.Employee) {
 		switch store, shared := storeOf(in.Company.Catalog, name); {
 		case name == schema.OperationMessage:
 			p.messages, p.sends = true, append(p.sends, hub{kind: hubMessage})
-		case name == operationPost:
+		case name == schema.OperationPost:
 			p.posts = true
 		case op.Capability(name) == "web":
 			p.informed = "the web"

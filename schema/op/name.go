@@ -65,3 +65,8 @@ func (p Pattern) Exact() bool { return !strings.HasSuffix(string(p), "*") }
 // Prefix returns what every match begins with: "mail." for "mail.*", nothing
 // for "*", and the name itself for an exact pattern.
 func (p Pattern) Prefix() string { return strings.TrimSuffix(string(p), "*") }
+
+var underscores = strings.NewReplacer(".", "_", "-", "_")
+
+// ToolName is the name of the typed tool for an operation.
+func ToolName(operation string) string { return underscores.Replace(operation) }

@@ -1,4 +1,67 @@
 -- +goose Up
 ALTER TABLE runs ADD COLUMN context TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN conversation TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN thinks INTEGER NOT NULL DEFAULT 0;
 UPDATE runs SET context = root;
-CREATE INDEX runs_by_parent ON runs (parent) WHERE depth > 0;
+CREATE INDEX runs_by_conversation ON runs (conversation, seq) WHERE conversation <> '';
+
+CREATE TABLE conversations (
+    id         TEXT PRIMARY KEY,
+    employee   TEXT NOT NULL,
+    person     TEXT NOT NULL, -- whose chat it is, if it is one
+    context    TEXT NOT NULL,
+    setup      BLOB NOT NULL, -- JSON
+    progress   BLOB NOT NULL, -- JSON
+    run_id     TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE, -- its latest, with which it is dropped
+    updated_at INTEGER NOT NULL
+);
+CREATE INDEX conversations_by_run ON conversations (run_id);
+CREATE INDEX conversations_by_person ON conversations (person, updated_at) WHERE person <> '';
+
+CREATE TABLE messages (
+    conversation TEXT NOT NULL REFERENCES conversations (id) ON DELETE CASCADE,
+    seq          INTEGER NOT NULL,
+    run_id       TEXT NOT NULL,
+    author       TEXT NOT NULL,
+    problem      TEXT NOT NULL,
+    content      BLOB NOT NULL, -- JSON
+    at           INTEGER NOT NULL,
+    PRIMARY KEY (conversation, seq)
+);
+CREATE INDEX messages_by_run ON messages (run_id, seq);
+
+-- Work that a conversation has handed on, and whose result it hasn't had yet.
+CREATE TABLE errands (
+    run_id       TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
+    conversation TEXT NOT NULL REFERENCES conversations (id) ON DELETE CASCADE,
+    top          TEXT NOT NULL, -- the conversation at the head of the helpers
+    call_key     TEXT NOT NULL,
+    label        TEXT NOT NULL,
+    awaited      INTEGER NOT NULL,
+    started_at   INTEGER NOT NULL
+);
+CREATE INDEX errands_by_conversation ON errands (conversation);
+CREATE INDEX errands_by_top ON errands (top);
+
+CREATE TABLE team_posts (
+    seq      INTEGER PRIMARY KEY,
+    team     TEXT NOT NULL,
+    context  TEXT NOT NULL,
+    isolated INTEGER NOT NULL, -- it is read only in its context
+    author   TEXT NOT NULL,
+    text     TEXT NOT NULL,
+    at       INTEGER NOT NULL
+);
+CREATE INDEX team_posts_by_team ON team_posts (team, seq);
+CREATE INDEX team_posts_by_age ON team_posts (at);
+
+-- Tokens. A row with a holder is set aside for a call in flight.
+CREATE TABLE spending (
+    scope  TEXT NOT NULL,
+    holder TEXT NOT NULL,
+    tokens INTEGER NOT NULL,
+    at     INTEGER NOT NULL,
+    PRIMARY KEY (scope, holder)
+);
+CREATE INDEX spending_by_holder ON spending (holder) WHERE holder <> '';
+CREATE INDEX spending_by_age ON spending (at);
