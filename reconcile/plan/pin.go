@@ -50,7 +50,7 @@ func (c *comparison) pins(e *schema.Employee) []string {
 		pins = append(pins, pinSender+sender.Name)
 	}
 	for _, via := range c.reach().employees[e.Slug].in {
-		if via.hub.kind == hubMessage || via.hub.kind == hubStore {
+		if via.hub.kind == hubMessage || via.hub.kind == hubStore || via.hub == (hub{kind: hubReply}) {
 			continue // open to whoever is granted them, and that grant is signed
 		}
 		if via.hub.kind == hubTeam {

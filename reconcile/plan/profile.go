@@ -78,8 +78,20 @@ func profileOf(in *revision.Revision, e *schema.Employee) *profile {
 		p.informed = connections[0].Name
 	}
 	p.readGrants(in, e)
+	// One that may not start an exchange still answers. Where it may, its replies add no way that its messages don't.
+	if anyReply := (hub{kind: hubReply}); e.AcceptsFrom == nil {
+		if p.asks() {
+			p.takes = append(p.takes, anyReply)
+		}
+		if !p.messages {
+			p.sends = append(p.sends, anyReply)
+		}
+	}
 	return p
 }
+
+// asks reports whether the employee can draw a coworker's reply.
+func (p *profile) asks() bool { return p.messages || p.posts }
 
 func (p *profile) readGrants(in *revision.Revision, e *schema.Employee) {
 	var gravest schema.Mark

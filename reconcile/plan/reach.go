@@ -63,7 +63,7 @@ func (p *Planner) reachIn(in *revision.Revision) *reach {
 	}
 	p.profiles = profiles
 	g.linkHubs()
-	g.linkMessages(employees)
+	g.linkMessages(in.Company)
 	g.linkTeams(in.Company.Teams)
 	g.traceActs()
 	return g
@@ -96,7 +96,7 @@ func (g *reach) linkHubs() {
 }
 
 // linkMessages adds the messages and replies that an employee takes from coworkers that it names.
-func (g *reach) linkMessages(employees []*schema.Employee) {
+func (g *reach) linkMessages(company *schema.Company) {
 	bridge := func(from *vertex, kind string, to *vertex) {
 		via := g.hub(hub{kind, to.label})
 		link(from, via)
@@ -104,10 +104,20 @@ func (g *reach) linkMessages(employees []*schema.Employee) {
 			link(via, to)
 		}
 	}
-	for _, e := range employees {
+	for _, e := range company.Employees {
 		for _, sender := range e.AcceptsFrom {
-			if from := g.employees[sender.Name]; e.Enabled && from != nil && from.profile.messages {
-				bridge(from, hubMessage, g.employees[e.Slug])
+			own, other := g.employees[e.Slug], g.employees[sender.Name]
+			if own == nil || other == nil {
+				continue
+			}
+			mutual := company.Employee(sender.Name).Accepts(e.Slug)
+			if other.profile.messages {
+				bridge(other, hubMessage, own)
+			} else if mutual && own.profile.asks() {
+				bridge(other, hubReply, own)
+			}
+			if mutual && other.profile.asks() && !own.profile.messages {
+				bridge(own, hubReply, other)
 			}
 		}
 	}
