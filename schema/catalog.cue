@@ -519,6 +519,7 @@ catalog: {
 			"memory.read": {mark: "read", does: "recall what it has remembered"}
 			"memory.write": {mark: "change", does: "remember something"}
 			"skill.read": {mark: "read", does: "read a skill"}
+			"skill.run": {mark: "change", does: "run a skill's own scripts in the sandbox"}
 			"team.post": {mark: "change", does: "post to its team"}
 			"team.read": {mark: "read", does: "read its team's posts"}
 			"tool.find": {mark: "read", does: "look for a tool"}

@@ -44,6 +44,10 @@ package schema
 	forge?: #Forge
 	// The server through which people are told by mail.
 	smtp?: #SMTP
+	// The SearXNG server that answers web searches. It must have the json format on.
+	search?: url!: #URL
+	// The X display on the controller's machine that the desktop tools use.
+	desktop?: display!: #Display
 	asks?: {
 		// How often people are reminded of what waits. The default is 1d.
 		remind_after?: string
@@ -51,6 +55,8 @@ package schema
 		expire_after?: string
 	}
 }
+
+#Display: =~"^:[0-9]{1,5}(\\.[0-9])?$" @want("an X display on this machine, in quotes, such as \":1\"")
 
 #Person: {
 	role!: "owner" | "approver" | "member"

@@ -24,6 +24,8 @@ type Settings struct {
 	Defaults       Defaults
 	Forge          *Forge
 	SMTP           *SMTP
+	Search         Ref // the URL of a SearXNG server, if there is one
+	Desktop        Ref // an X display, if there is one
 	Asks           Asks
 	At             Pos
 }
@@ -78,6 +80,12 @@ func (s *Settings) Signers() []string {
 
 // SecretRef says where a secret is: env:NAME, file:PATH or age:NAME.
 type SecretRef string
+
+// The sizes of a model that doesn't give its own.
+const (
+	DefaultContextTokens = 128_000
+	DefaultOutputTokens  = 8192
+)
 
 // Model is one entry of `models`.
 type Model struct {
@@ -143,10 +151,12 @@ func (r *reader) settings(file entry) Settings {
 		ControllerKey:  r.publicKey(n.get("controller_key")),
 		Forge:          r.forge(n.get("forge")),
 		SMTP:           r.smtp(n.get("smtp")),
+		Search:         n.get("search").get("url").ref(),
+		Desktop:        n.get("desktop").get("display").ref(),
 		Asks:           r.asks(n.get("asks")),
 		At:             at,
 		Models: mapOf(n.get("models"), func(m *node) Model {
-			return Model{m.get("provider").text(), m.get("model").text(), m.get("url").text(), m.get("context_tokens").integer(128_000), m.get("output_tokens").integer(8192), SecretRef(m.get("key").text()), m.keyAt}
+			return Model{m.get("provider").text(), m.get("model").text(), m.get("url").text(), m.get("context_tokens").integer(DefaultContextTokens), m.get("output_tokens").integer(DefaultOutputTokens), SecretRef(m.get("key").text()), m.keyAt}
 		}),
 		Defaults: decodeDefaults(n.get("defaults")).over(Defaults{
 			Mode: ModeAutomatic, ModeAt: at,

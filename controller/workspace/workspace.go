@@ -135,10 +135,15 @@ func MakeIn(home, folder string) error {
 // Unpacked holds the copies that Unpack makes.
 func (l Layout) Unpacked() string { return filepath.Join(l.State, "unpacked") }
 
+// CopyOf is where Unpack puts a folder.
+func (l Layout) CopyOf(folder schema.Hash) string {
+	return filepath.Join(l.Unpacked(), folder.String())
+}
+
 // Unpack returns a copy on disk of a folder in the repository. Copies are
 // named by their hash and appear whole, so each is made once and never changes.
 func (l Layout) Unpack(tree schema.Tree, folder schema.Hash) (string, error) {
-	target := filepath.Join(l.Unpacked(), folder.String())
+	target := l.CopyOf(folder)
 	if _, err := os.Stat(target); !errors.Is(err, fs.ErrNotExist) {
 		return target, err
 	}

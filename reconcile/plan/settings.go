@@ -3,6 +3,8 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +13,8 @@ import (
 	"github.com/charter-controller/charter/reconcile/grant"
 	"github.com/charter-controller/charter/schema"
 )
+
+const searchServer, desktop = "server for web searches", "desktop that employees use"
 
 func settingsOf(s *schema.Company) map[string]fact {
 	facts := map[string]fact{
@@ -29,6 +33,12 @@ func settingsOf(s *schema.Company) map[string]fact {
 	if s.SMTP != nil {
 		facts["mail server for telling people"] = fact{about: s.SMTP.String(), at: s.SMTP.At}
 	}
+	if s.Search.Name != "" {
+		facts[searchServer] = fact{about: s.Search.Name, at: s.Search.At}
+	}
+	if s.Desktop.Name != "" {
+		facts[desktop] = fact{about: "the X display " + s.Desktop.Name, at: s.Desktop.At}
+	}
 	facts["handling of asks"] = fact{about: s.Asks.String(), at: s.At}
 	for name, m := range s.Models {
 		about := m.Model + " at " + cmp.Or(m.URL, m.Provider)
@@ -46,12 +56,16 @@ func settingsOf(s *schema.Company) map[string]fact {
 func (c *comparison) settings() {
 	base, head := c.base.Company, c.head.Company
 	c.facts(settingsOf(base), settingsOf(head), func(subject string) Effect {
+		if subject == searchServer || subject == desktop {
+			return Narrows
+		}
 		// Without its model, a step goes to the default one.
 		if _, fallback := head.Models["default"]; strings.HasPrefix(subject, "model ") && !fallback {
 			return Narrows
 		}
 		return Widens
 	})
+	c.modelSizes()
 	for i, is := range head.Bounds {
 		bound, was := schema.Bound(i), base.Bounds[i]
 		if was == is {
@@ -66,6 +80,31 @@ func (c *comparison) settings() {
 		}
 		ch.Sentence = fmt.Sprintf("The company's limit on %s becomes %s (was: %s).", boundSubjects[bound], ch.To, ch.From)
 		c.add(ch)
+	}
+}
+
+// modelSizes reports how much one call of a model may take in and give out, and so cost.
+func (c *comparison) modelSizes() {
+	base, head := c.base.Company.Models, c.head.Company.Models
+	for _, name := range slices.Sorted(maps.Keys(head)) {
+		old, existed := base[name]
+		now := head[name]
+		size := func(key string, was, is int64) {
+			if is == was || is < was && !existed {
+				return
+			}
+			ch := Change{
+				Effect: Narrows, Subject: key + " of the model " + name, From: strconv.FormatInt(was, 10), To: strconv.FormatInt(is, 10),
+				At: now.At.String(), Result: Result{AtMost: map[string]int64{key: is}},
+			}
+			if is > was {
+				ch.Effect = Widens
+			}
+			ch.Sentence = fmt.Sprintf("The %s becomes %s (was: %s).", ch.Subject, ch.To, ch.From)
+			c.add(ch)
+		}
+		size("context_tokens", cmp.Or(old.ContextTokens, schema.DefaultContextTokens), now.ContextTokens)
+		size("output_tokens", cmp.Or(old.OutputTokens, schema.DefaultOutputTokens), now.OutputTokens)
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package web makes the call that sends one HTTP request. It reaches a private
+// Package web makes the calls that send one HTTP request. It reaches a private
 // or loopback address only under a name that the owner has listed, and checks
 // that on the address that it really connects to.
 package web
@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/charter-controller/charter/controller/tool"
+	"github.com/charter-controller/charter/reconcile/grant"
 )
 
 const maxRedirects = 5
@@ -38,6 +39,15 @@ type Request struct {
 type Hosts struct {
 	Limited bool                   // there is such a limit, so a redirect must keep to it
 	Names   func(host string) bool // whether it lists a host
+}
+
+// HostsOf reads the limit that an employee has on an operation.
+func HostsOf(grants *grant.Table, employee, operation string) Hosts {
+	limits := grants.Grant(employee, operation).Limits
+	return Hosts{
+		Limited: limits != nil && limits.Hosts != nil,
+		Names:   func(host string) bool { return grants.NamesHost(employee, operation, host) },
+	}
 }
 
 // Call returns the request as the given operation. Its output is the body of a 2xx response.

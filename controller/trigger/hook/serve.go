@@ -13,6 +13,7 @@ import (
 	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/controller/workspace"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -117,12 +118,14 @@ func (h *Hook) accept(w http.ResponseWriter, r *http.Request) (receipt, error) {
 	if err != nil {
 		return receipt{}, err
 	}
-	files := newUploads(h.all.Layout.Common(h.Employee))
+	// Each delivery to an isolated employee is a context of its own, and its files go there.
+	desk := workspace.DeskOf(h.Employee, store.NewID("delivery"), h.all.Current().Live.Company.Employee(h.Employee))
+	files := newUploads(h.all.Layout.Workspace(desk))
 	payload, err := h.decode(r.Header, body, files)
 	if err != nil {
 		return receipt{}, err
 	}
-	request := dispatch.Request{Employee: h.Employee, Workflow: h.Workflow, Trigger: schema.TriggerWebhook, PayloadKey: "_webhook_payload", Payload: run.DataOf(payload)}
+	request := dispatch.Request{Employee: h.Employee, Workflow: h.Workflow, Trigger: schema.TriggerWebhook, PayloadKey: "_webhook_payload", Payload: run.DataOf(payload), Context: desk.Context}
 	if delivery != "" {
 		request.Claim = "delivery " + digest([]byte(delivery))
 	}
