@@ -30,7 +30,7 @@ func TestWebTools(t *testing.T) {
 
 	ada := calltest.Hire(t, schematest.Files{
 		"charter.yaml":                schematest.Charter + "search: {url: '" + server.URL + "/search'}\n",
-		"employees/ada/controls.yaml": "{abilities: [web], operations: {web.page.fetch: &own {allow: {hosts: [127.0.0.1]}}, web.http.send: *own}}",
+		"employees/ada/controls.yaml": "{abilities: [web], operations: {web.page.fetch: {setting: always, hosts: [127.0.0.1]}, web.http.send: {setting: always, hosts: [127.0.0.1]}}}",
 	})
 	ada.Tools = web.Tools()
 	ada.Want(

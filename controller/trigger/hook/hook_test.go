@@ -16,8 +16,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/trigger/hook"
 	"github.com/charter-controller/charter/controller/trigger/triggertest"
+	"github.com/charter-controller/charter/controller/workspace"
 )
 
 const form = "application/x-www-form-urlencoded"
@@ -197,4 +199,19 @@ func TestWebsiteForm(t *testing.T) {
 		r.post(202, "{}")
 		r.WantRuns(61, "in all")
 	})
+}
+
+func TestUploadsToAnIsolatedEmployeeAreTheirRunsAlone(t *testing.T) {
+	r := open(t, `"scheme": "public"`)
+	files := triggertest.Ada(`{"type": "webhook", "scheme": "public"}`)
+	files["employees/ada/agent.json"] = `{"memory": {"context_isolated": true}, ` + files["employees/ada/agent.json"][1:]
+	r.Push(files)
+	for range 2 {
+		answer := r.post(202, "--b\r\nContent-Disposition: form-data; name=cv; filename=cv\r\n\r\nmine\r\n--b--\r\n", "Content-Type", "multipart/form-data; boundary=b")
+		started, err := run.Get(t.Context(), r.DB, gjson.Get(answer.Body.String(), "id").Str)
+		r.Must(err)
+		if kept, _ := filepath.Glob(r.Layout.Workspace(workspace.Desk{Employee: "ada", Context: started.Context}) + "/uploads/*/cv"); len(kept) != 1 {
+			t.Errorf("its workspace has %q", kept)
+		}
+	}
 }
