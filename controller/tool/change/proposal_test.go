@@ -46,7 +46,7 @@ func TestEveryMondayWaitsForAnOwner(t *testing.T) {
 	}
 	o.accept(id)
 	o.expectWaiting(0, 0)
-	o.says(o.file("employees/ann/agent.json"), annWiring[:strings.Index(annWiring, "\n    }")], `"weekly"`)
+	o.says(o.file("employees/ann/agent.json"), strings.TrimSuffix(annWiring, "\n    }\n}\n"), `"weekly"`)
 	if e := o.lastEntry(); e.Event != "approved" || e.Person != "dana" || e.Commit != o.live().Commit {
 		t.Fatalf("the journal has %+v", e)
 	}

@@ -38,11 +38,12 @@ func (ps Proposals) teamTools() []tool.Tool {
 
 func createTeam(_ context.Context, ed editor, args newTeamArgs) (Edit, error) {
 	slug, err := slugOf(args.Name)
-	if err != nil {
+	switch {
+	case err != nil:
 		return Edit{}, err
-	} else if ed.team(slug) != nil {
+	case ed.team(slug) != nil:
 		return Edit{}, fmt.Errorf("there is a team %q already; change it with update_team", slug)
-	} else if len(args.Members) == 0 {
+	case len(args.Members) == 0:
 		return Edit{}, errors.New("a team needs a member besides you")
 	}
 	return ed.writeTeam("Form the team "+slug, &schema.Team{At: schema.Pos{File: "teams/" + slug + "/TEAM.md"}},

@@ -53,11 +53,12 @@ func (ps Proposals) workflowTools() []tool.Tool {
 
 func createWorkflow(_ context.Context, ed editor, args workflowArgs) (Edit, error) {
 	e, err := ed.employee(args.Employee)
-	if err != nil {
+	switch {
+	case err != nil:
 		return Edit{}, err
-	} else if e.Workflow(args.Name) != nil {
+	case e.Workflow(args.Name) != nil:
 		return Edit{}, fmt.Errorf("%s has a workflow %q already; change it with update_workflow", e.Slug, args.Name)
-	} else if args.Task == "" && args.Definition == nil {
+	case args.Task == "" && args.Definition == nil:
 		return Edit{}, errors.New("say what the workflow does, in task or in definition")
 	}
 	return ed.define(e, args, "Add the workflow %s to %s")
