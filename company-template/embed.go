@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed README.md charter.yaml company connections employees plugins tests
 var Files embed.FS
+
+// Minimal is its charter.yaml alone.
+//
+//go:embed charter.yaml
+var Minimal embed.FS

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	template "github.com/charter-controller/charter/company-template"
 	"github.com/charter-controller/charter/controller"
 	"github.com/charter-controller/charter/controller/api"
 	"github.com/charter-controller/charter/controller/auth"
@@ -72,7 +73,7 @@ func newDemo(ctx context.Context, a *app, dir string) (d *demo, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return d, makeCompany(ctx, d.company, "you", k.public)
+	return d, makeCompany(ctx, template.Files, d.company, "you", k.public)
 }
 
 // connect logs in for the demo's folder alone, and leaves the user's own settings as they are.

@@ -95,10 +95,18 @@ func newPerson(t testing.TB, name string) *person {
 	}}
 }
 
-// found makes the template company, whose owner is dana.
+// found makes the small company in testdata, with the shipped plugins and no model. Its owner is dana.
 func found(t testing.TB) *person {
 	dana := newPerson(t, "dana")
-	dana.must("charter", "init", dana.dir, "--owner", "dana")
+	dana.must("charter", "init", dana.dir, "--owner", "dana", "--minimal")
+	settings, _, _ := strings.Cut(dana.read("charter.yaml"), "\nmodels:")
+	dana.write("charter.yaml", settings)
+	if err := errors.Join(os.CopyFS(dana.dir, os.DirFS("testdata/company")),
+		os.CopyFS(filepath.Join(dana.dir, "plugins"), os.DirFS("../../company-template/plugins"))); err != nil {
+		t.Fatal(err)
+	}
+	dana.must("git", "add", "-A")
+	dana.must("git", "commit", "-q", "--amend", "--no-edit")
 	return dana
 }
 
@@ -190,7 +198,7 @@ func (p *person) employ(slug, agent, controls string) {
 // invite adds someone to charter.yaml, with a new key in their own home.
 func (p *person) invite(name, role string) *person {
 	other := newPerson(p.t, name)
-	other.must("charter", "init", filepath.Join(other.home, "unused"))
+	other.must("charter", "init", filepath.Join(other.home, "unused"), "--minimal")
 	key, err := os.ReadFile(filepath.Join(other.home, ".config", "charter", "id_ed25519.pub"))
 	if err != nil {
 		p.t.Fatal(err)
@@ -367,7 +375,7 @@ func (s *server) request(method, path, token, body string) (status int, reply st
 	return response.StatusCode, string(content)
 }
 
-// books is the template's ledger, or nothing if it hasn't been written.
+// books is the company's ledger, or nothing if it hasn't been written.
 func (s *server) books() string {
 	content, _ := os.ReadFile(filepath.Join(s.state, "accounts", "books", "books.journal"))
 	return string(content)

@@ -27,13 +27,18 @@ import (
 
 func (a *app) initCommand() *cobra.Command {
 	var owner, keyFile string
+	var minimal bool
 	cmd := command("init DIR", "Make a new company, as a git repository on main", 1, 1, func(ctx context.Context, args []string) error {
 		k, err := a.keyForInit(keyFile)
 		if err != nil {
 			return err
 		}
 		owner := cmp.Or(owner, userName())
-		if err := makeCompany(ctx, args[0], owner, k.public); err != nil {
+		var from fs.FS = template.Files
+		if minimal {
+			from = template.Minimal
+		}
+		if err := makeCompany(ctx, from, args[0], owner, k.public); err != nil {
 			return err
 		}
 		a.printf("Made a company in %s. Its owner is %s, with the key %s.\n", args[0], owner, k.name)
@@ -42,6 +47,7 @@ func (a *app) initCommand() *cobra.Command {
 	})
 	cmd.Flags().StringVar(&owner, "owner", "", "the owner's `NAME` (default: your user name)")
 	cmd.Flags().StringVar(&keyFile, "key", "", "the owner's SSH key `FILE`, which is made if there is none (default: your usual key)")
+	cmd.Flags().BoolVar(&minimal, "minimal", false, "write only charter.yaml, with no employees")
 	return cmd
 }
 
@@ -73,7 +79,7 @@ func (a *app) keyForInit(file string) (key, error) {
 }
 
 // makeCompany writes nothing unless what it would write is valid.
-func makeCompany(ctx context.Context, dir, owner string, key ssh.PublicKey) error {
+func makeCompany(ctx context.Context, from fs.FS, dir, owner string, key ssh.PublicKey) error {
 	if entries, err := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("%s isn't empty", dir)
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -83,7 +89,7 @@ func makeCompany(ctx context.Context, dir, owner string, key ssh.PublicKey) erro
 	if err != nil {
 		return err
 	}
-	files, err := companyFiles(filepath.Base(dir), owner, key)
+	files, err := companyFiles(from, filepath.Base(dir), owner, key)
 	if err != nil {
 		return err
 	}
@@ -110,12 +116,12 @@ func makeCompany(ctx context.Context, dir, owner string, key ssh.PublicKey) erro
 	return err
 }
 
-func companyFiles(name, owner string, key ssh.PublicKey) (fstest.MapFS, error) {
+func companyFiles(from fs.FS, name, owner string, key ssh.PublicKey) (fstest.MapFS, error) {
 	files := fstest.MapFS{}
-	err := fs.WalkDir(template.Files, ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(from, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[path] = &fstest.MapFile{}
-			files[path].Data, err = template.Files.ReadFile(path)
+			files[path].Data, err = fs.ReadFile(from, path)
 		}
 		return err
 	})
