@@ -128,7 +128,7 @@ func (f *files) walk(ctx context.Context, c tool.Caller, w *walk, visit func(con
 			return fs.SkipAll
 		case err != nil:
 			fmt.Fprintf(&w.found, "%s can't be opened\n", shown)
-			return nil
+			return nil //nolint:nilerr // it is reported, and the rest is still of use
 		case name == start && found.IsDir():
 			return nil
 		}
