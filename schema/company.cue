@@ -42,6 +42,8 @@ package schema
 		budget?: #Budget
 	}
 	forge?: #Forge
+	// Git repositories to hire from, after Charter's own. Each may end in #branch or #tag.
+	marketplaces?: [...#GitAddress]
 	// The server through which people are told by mail.
 	smtp?: #SMTP
 	// The SearXNG server that answers web searches. It must have the json format on.
@@ -57,6 +59,8 @@ package schema
 }
 
 #Display: =~"^:[0-9]{1,5}(\\.[0-9])?$" @want("an X display on this machine, in quotes, such as \":1\"")
+
+#GitAddress: =~"^(https?://[^/@\\s]+/\\S*|(ssh://)?[\\w.-]+@[\\w.-]+[:/]\\S+|ssh://[^/@\\s]+/\\S+|(file://)?/.+)$" @want("a git repository's https or ssh address with no password in it, or an absolute path")
 
 #Person: {
 	role!: "owner" | "approver" | "member"
@@ -235,16 +239,6 @@ package schema
 	args?: [string]: _
 	mode?:   #Mode
 	expect!: #Verdict | [...#Verdict]
-}
-
-// charter.lock: where each installed package came from, by its folder.
-#Lock: {
-	packages?: [string]: {
-		source!:  string
-		hash!:    string
-		version?: string
-		code?:    string
-	}
 }
 
 // The shipped catalog, which catalog.cue fills.

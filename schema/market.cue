@@ -1,4 +1,4 @@
-// What a marketplace holds besides packages.
+// What a marketplace holds, and a company's record of what it took from one.
 package schema
 
 #Code:        =~"^(AGNT|SKIL|PLUG|WORK|COLL|CONN)(-[0-9A-HJKMNP-TV-Z]{4}){2}$" @want("an install code in capitals, such as AGNT-7K2M-9XQ4")
@@ -53,7 +53,14 @@ package schema
 	servers?: [string]:    _
 }
 
-#Lock: packages?: [string]: {
-	// The git id of each file as it was installed, which an update merges from.
-	files?: [string]: #BlobHash
+// charter.lock: where each installed package came from, by its folder.
+#Lock: {
+	packages?: [string]: {
+		source!:  string
+		hash!:    string
+		version?: string
+		code?:    string
+		// The git id of each file as it was installed, which an update merges from.
+		files?: [string]: #BlobHash
+	}
 }

@@ -24,8 +24,9 @@ type Settings struct {
 	Defaults       Defaults
 	Forge          *Forge
 	SMTP           *SMTP
-	Search         Ref // the URL of a SearXNG server, if there is one
-	Desktop        Ref // an X display, if there is one
+	Search         Ref   // the URL of a SearXNG server, if there is one
+	Desktop        Ref   // an X display, if there is one
+	Marketplaces   []Ref // their addresses, in the order in which they are searched
 	Asks           Asks
 	At             Pos
 }
@@ -153,6 +154,7 @@ func (r *reader) settings(file entry) Settings {
 		SMTP:           r.smtp(n.get("smtp")),
 		Search:         n.get("search").get("url").ref(),
 		Desktop:        n.get("desktop").get("display").ref(),
+		Marketplaces:   n.get("marketplaces").refs(),
 		Asks:           r.asks(n.get("asks")),
 		At:             at,
 		Models: mapOf(n.get("models"), func(m *node) Model {

@@ -50,6 +50,11 @@ func (in inventor) value(s *shape) any {
 	case s.kinds == cue.StructKind:
 		return map[string]any{"key": in.value(s.each)}
 	}
+	for _, rare := range []string{"AGNT-7K2M-9XQ4", "sha256:0424be3a744f92f79ea6055840ae4cea891ea49ff2aafea69ec4a6a4db309aea"} {
+		if s.constraint != nil && s.constraint.allows(&node{kind: cue.StringKind, value: rare}) && in.IntN(10) > 0 {
+			return rare
+		}
+	}
 	for {
 		scalar := pick(in, scalars)
 		text, _ := json.Marshal(scalar)

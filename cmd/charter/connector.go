@@ -31,12 +31,16 @@ type connectorServer struct {
 // that could be random, or that stands in for another, is taken for one.
 var randomOrPlaceholder = regexp.MustCompile(`^[\w+=-][\w+/=.-]{19,}$|\$\{|^<.*>$`)
 
-// fromConnector makes a connection for each server in a connector.json.
-func (c *connecting) fromConnector(path string) (files []*connectionFile, err error) {
+func (c *connecting) fromConnector(path string) ([]*connectionFile, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
+	return c.fromServers(path, content)
+}
+
+// fromServers makes a connection for each server in a connector.json.
+func (c *connecting) fromServers(path string, content []byte) (files []*connectionFile, err error) {
 	var connector struct{ MCPServers, Servers map[string]connectorServer }
 	if err := json.Unmarshal(content, &connector); err != nil {
 		return nil, fmt.Errorf("%s isn't a connector.json: %w", path, err)

@@ -54,7 +54,7 @@ type Change struct {
 	// since a person must say who may use their servers.
 	Connectors map[string][]byte `json:"-"`
 
-	Summary   string   `json:"summary"`    // one sentence for each employee: what it needs
+	Summary   string   `json:"summary"`    // a line for each employee: its needs in one sentence
 	Packages  []Step   `json:"packages"`   // in the order of installing
 	Missing   []Input  `json:"missing"`    // required inputs that have no value
 	Lacking   []string `json:"lacking"`    // packages that are required, and in no marketplace
@@ -78,10 +78,11 @@ func Code(text string) (code string, ok bool) { return market.FindCode(text) }
 // Search lists what the company's marketplaces offer, by department. With a nil
 // company that is Charter's own. See [market.Search].
 func Search(ctx context.Context, company *schema.Company, q market.Query) ([]market.Offer, error) {
-	return market.Search(ctx, marketplacesOf(company), q)
+	if company == nil {
+		return market.Search(ctx, nil, q)
+	}
+	return market.Search(ctx, schema.Names(company.Marketplaces), q)
 }
-
-func marketplacesOf(*schema.Company) []string { return nil }
 
 // Install hires What with all that it requires. What is a code or a package's
 // name, with any @range; a folder; or a git URL.
@@ -89,6 +90,8 @@ func Install(ctx context.Context, request Request) (Change, error) {
 	return work(ctx, request, func(j *job) error {
 		asked, err := j.asked(ctx)
 		if err != nil {
+			return err
+		} else if err := j.constrainByInstalled(nil); err != nil {
 			return err
 		}
 		return j.resolve(ctx, func() error { return j.hire(ctx, asked) })

@@ -16,6 +16,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/charter-controller/charter/reconcile/hire/market"
+	"github.com/charter-controller/charter/reconcile/source"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -45,17 +46,42 @@ func Import(ctx context.Context, request Request) (Change, error) {
 				return err
 			}
 		}
-		return j.resolve(ctx, func() error {
-			for _, folder := range slices.Sorted(maps.Keys(j.offered)) {
-				if j.seen[folder] != nil {
-					continue
-				} else if err := j.add(ctx, j.offered[folder]); err != nil {
-					return err
-				}
-			}
-			return nil
+		if err := j.leaveOwn(); err != nil {
+			return err
+		}
+		return j.resolveEach(ctx, slices.Sorted(maps.Keys(j.offered)), func(ctx context.Context, folder string) error {
+			return j.add(ctx, j.offered[folder])
 		})
 	})
+}
+
+// leaveOwn settles each name that the company has for a package from elsewhere.
+// The two have no common past to merge from, so one of them stays whole.
+func (j *job) leaveOwn() error {
+	for _, folder := range slices.Sorted(maps.Keys(j.offered)) {
+		p := j.offered[folder]
+		if !j.has(p.Kind, p.Name) || j.lock[folder].Source == p.Source {
+			continue
+		}
+		ours, err := j.blobsIn(folder)
+		switch {
+		case err != nil:
+			return err
+		case maps.Equal(ours, blobsOf(p)):
+			delete(j.offered, folder)
+		case j.Prefer == source.Theirs:
+			j.lock[folder] = schema.LockedPackage{Version: j.lock[folder].Version, Files: ours}
+		case j.Prefer == source.Ours:
+			delete(j.offered, folder)
+			j.notef("Kept your %s.", folder)
+		default:
+			j.clashes = append(j.clashes, folder)
+		}
+	}
+	if len(j.clashes) > 0 {
+		return &Clash{j.clashes}
+	}
+	return nil
 }
 
 // survey finds what there is to import.

@@ -29,7 +29,7 @@ type job struct {
 // work lets choose pick the packages, and turns them into a change that loads.
 func work(ctx context.Context, request Request, choose func(*job) error) (_ Change, err error) {
 	j := &job{
-		Request: request, sources: market.NewSources(marketplacesOf(request.Company)),
+		Request: request, sources: market.NewSources(schema.Names(request.Company.Marketplaces)),
 		ranges: map[string][]demand{}, lock: map[string]schema.LockedPackage{}, change: newChange(),
 	}
 	defer func() { err = errors.Join(err, j.sources.Close()) }()
@@ -134,22 +134,25 @@ func (j *job) place(ctx context.Context, p *market.Package) error {
 }
 
 func (j *job) record(p *market.Package) {
-	locked := schema.LockedPackage{Source: p.Source, Hash: p.Hash(), Version: p.Version, Code: p.Code, Files: map[string]string{}}
-	for name, content := range p.Files {
-		locked.Files[name] = source.BlobHash(content).String()
-	}
-	j.lock[p.Folder()] = locked
+	j.lock[p.Folder()] = schema.LockedPackage{Source: p.Source, Hash: p.Hash(), Version: p.Version, Code: p.Code, Files: blobsOf(p)}
 }
 
-// readFile returns a file of the company, or nil if there is none.
-func readFile(tree schema.Tree, path string) ([]byte, error) {
-	entry, found, err := source.Find(tree, path)
-	if err != nil || !found {
-		return nil, err
+// blobsOf returns the git id of each of a package's files.
+func blobsOf(p *market.Package) map[string]string {
+	blobs := map[string]string{}
+	for name, content := range p.Files {
+		blobs[name] = source.BlobHash(content).String()
 	}
-	content, err := tree.Read(entry.Hash, schema.MaxFileSize)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	return blobs
+}
+
+// blobsIn is blobsOf for a package as the company has it now.
+func (j *job) blobsIn(folder string) (map[string]string, error) {
+	leaves, err := source.Leaves(j.Tree, folder)
+	delete(leaves, controlsFile)
+	blobs := map[string]string{}
+	for name, entry := range leaves {
+		blobs[name] = entry.Hash.String()
 	}
-	return append([]byte{}, content...), nil
+	return blobs, err
 }

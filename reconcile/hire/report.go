@@ -22,22 +22,21 @@ func (j *job) report(after *schema.Company) {
 			others = append(others, "the "+step.Kind+" "+step.Name)
 			continue
 		}
-		var without []string
 		if kind == schema.KindEmployee {
 			e := after.Employee(p.Name)
-			sentences, without = append(sentences, needsOf(after, e, p)), e.Without
+			sentences = append(sentences, needsOf(after, e, p))
 			j.reportInputs(e, p)
 			j.change.ToConnect = append(j.change.ToConnect, toConnect(after, e)...)
 		} else {
 			others = append(others, p.String())
 		}
-		j.reportLacking(p, without)
+		j.reportLacking(p)
 	}
 	if len(sentences) == 0 && len(others) > 0 {
 		sentences = []string{"This installs " + schema.ListOf(others, "and") + "."}
 	}
-	j.change.Summary = strings.Join(sentences, " ")
-	j.change.ToConnect = distinct(j.change.ToConnect)
+	j.change.Summary = strings.Join(sentences, "\n")
+	j.change.ToConnect, j.change.Notes = distinct(j.change.ToConnect), distinct(j.change.Notes)
 }
 
 func (j *job) reportInputs(e *schema.Employee, p *market.Package) {
@@ -48,11 +47,11 @@ func (j *job) reportInputs(e *schema.Employee, p *market.Package) {
 	}
 }
 
-func (j *job) reportLacking(p *market.Package, without []string) {
+func (j *job) reportLacking(p *market.Package) {
 	for _, kind := range schema.Kinds() {
 		var names []string
 		for _, need := range j.lacking[p.Folder()] {
-			if name := cmp.Or(need.Name, need.Code); need.Kind == kind && !slices.Contains(without, name) && j.seen[kind.Folder+"/"+name] == nil {
+			if name := cmp.Or(need.Name, need.Code); need.Kind == kind && j.seen[kind.Folder+"/"+name] == nil {
 				names = append(names, name)
 			}
 		}

@@ -9,10 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/charter-controller/charter/reconcile/hire/market"
-	"github.com/charter-controller/charter/reconcile/source"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -26,12 +23,6 @@ type resolution struct {
 	trail   []string                   // the folders whose requirements are being added
 	adopted []*market.Package          // installed by hand, and now known by a code
 	lacking map[string][]market.Need   // by the folder of the package that requires them
-}
-
-// demand is a range of versions, and who wants it.
-type demand struct {
-	by       string // fits before the range
-	versions *semver.Constraints
 }
 
 var errChooseAgain = errors.New("a version was chosen before all its ranges were known")
@@ -48,42 +39,21 @@ func (j *job) resolve(ctx context.Context, attempt func() error) error {
 	return ctx.Err()
 }
 
-// constrain reports whether the range is news.
-func (j *job) constrain(folder, by string, versions *semver.Constraints) bool {
-	if versions == nil || slices.ContainsFunc(j.ranges[folder], func(d demand) bool { return d.by == by && d.versions.String() == versions.String() }) {
-		return false
+// resolveEach adds packages that the company may have already, each once.
+func (j *job) resolveEach(ctx context.Context, folders []string, add func(ctx context.Context, folder string) error) error {
+	if err := j.constrainByInstalled(folders); err != nil {
+		return err
 	}
-	j.ranges[folder] = append(j.ranges[folder], demand{by, versions})
-	return true
-}
-
-// fits takes a package without a version for one that fits.
-func (j *job) fits(folder, version string) bool {
-	parsed, err := semver.NewVersion(version)
-	return err != nil || !slices.ContainsFunc(j.ranges[folder], func(d demand) bool { return !d.versions.Check(parsed) })
-}
-
-func (j *job) conflict(folder, but string) error {
-	var wants []string
-	for _, d := range j.ranges[folder] {
-		wants = append(wants, d.by+" "+d.versions.String())
-	}
-	return fmt.Errorf("a version conflict over %s: %s, but %s", folder, schema.ListOf(wants, "and"), but)
-}
-
-// choose reads the newest version that fits, and a prerelease only if no other does.
-func (j *job) choose(m *market.Market, listings []schema.Listing, folder string) (*market.Package, error) {
-	var versions []string
-	for _, early := range []bool{false, true} {
-		for _, l := range listings {
-			if (semver.MustParse(l.Version).Prerelease() != "") != early {
+	return j.resolve(ctx, func() error {
+		for _, folder := range folders {
+			if j.seen[folder] != nil {
 				continue
-			} else if versions = append(versions, l.Version); j.fits(folder, l.Version) {
-				return m.Read(l)
+			} else if err := add(ctx, folder); err != nil {
+				return err
 			}
 		}
-	}
-	return nil, j.conflict(folder, "the marketplace has "+schema.ListOf(versions, "and"))
+		return nil
+	})
 }
 
 // add takes a package into the change, after what it requires.
@@ -149,7 +119,7 @@ func (j *job) require(ctx context.Context, by *market.Package, need market.Need)
 	name := j.nameOf(need.Reference)
 	folder := need.Kind.Folder + "/" + name
 	if at := j.seen[folder] != nil || j.offered[folder] != nil || j.has(need.Kind, name); !at {
-		if need.Optional {
+		if need.Optional || j.excused(by, name) {
 			return nil
 		} else if m, err = j.sources.Find(ctx, need.Reference, by.Market); err != nil {
 			return err
@@ -174,6 +144,9 @@ func (j *job) require(ctx context.Context, by *market.Package, need market.Need)
 		return j.add(ctx, j.offered[folder])
 	case !j.has(need.Kind, name):
 		return j.addListed(ctx, m, m.Versions(need.Reference), folder)
+	case need.Kind == schema.KindEmployee: // of a collection
+		j.notef("Kept your %s, which %s has too.", folder, by)
+		return nil
 	case m != nil:
 		return j.adopt(m, need.Reference, folder)
 	case j.fits(folder, j.lock[folder].Version):
@@ -184,22 +157,18 @@ func (j *job) require(ctx context.Context, by *market.Package, need market.Need)
 	return j.conflict(folder, fmt.Sprintf("%s is installed; `charter update %s` may mend that", j.lock[folder].Version, folder))
 }
 
+// excused reports whether an employee's owner has said that it may run without a package.
+func (j *job) excused(by *market.Package, name string) bool {
+	e := j.Company.Employee(by.Name)
+	return by.Kind == schema.KindEmployee && e != nil && slices.Contains(e.Without, name)
+}
+
 // nameOf is empty for a code that the company doesn't know.
 func (j *job) nameOf(r market.Reference) string {
 	if r.Code == "" {
 		return r.Name
 	}
-	for _, folder := range slices.Sorted(maps.Keys(j.lock)) {
-		if j.lock[folder].Code == r.Code {
-			return path.Base(folder)
-		}
-	}
-	for slug, plugin := range j.Company.Plugins {
-		if strings.EqualFold(plugin.Code, r.Code) {
-			return slug
-		}
-	}
-	return ""
+	return j.Company.NameOfCode(r.Code)
 }
 
 // lack leaves a package degraded, unless what it names should have been there.
@@ -214,7 +183,7 @@ func (j *job) lack(by *market.Package, need market.Need) error {
 // adopt gives its code to a package that came some other way, as the template's
 // plugins do, if it is the very package that the code stands for.
 func (j *job) adopt(m *market.Market, r market.Reference, folder string) error {
-	leaves, err := source.Leaves(j.Tree, folder)
+	ours, err := j.blobsIn(folder)
 	if err != nil {
 		return err
 	}
@@ -223,15 +192,12 @@ func (j *job) adopt(m *market.Market, r market.Reference, folder string) error {
 		if err != nil {
 			return err
 		}
-		if maps.EqualFunc(leaves, p.Files, func(e schema.Entry, content []byte) bool { return e.Hash == source.BlobHash(content) }) {
+		if maps.Equal(ours, blobsOf(p)) {
 			if j.adopted = append(j.adopted, p); !j.fits(folder, p.Version) {
 				return j.conflict(folder, p.Version+" is installed")
 			}
 			return nil
 		}
-	}
-	if r.Kind == schema.KindEmployee { // only a collection names one, and nothing refers to it by that code
-		return nil
 	}
 	return fmt.Errorf("%s is required, but %s is here already and isn't that package; rename or remove it", r.Code, folder)
 }

@@ -67,7 +67,11 @@ func (r *retirement) removeFolder(folder string) {
 }
 
 func (r *retirement) mend(at schema.Pos, what string, change func([]byte) ([]byte, error)) {
-	content, err := readFile(r.tree, at.File)
+	var content []byte
+	entry, _, err := source.Find(r.tree, at.File)
+	if err == nil {
+		content, err = r.tree.Read(entry.Hash, schema.MaxFileSize)
+	}
 	if err == nil {
 		r.change.Files[at.File], err = change(content)
 	}
@@ -129,6 +133,9 @@ func (r *retirement) dropTests(tests []schema.Test) {
 			r.change.Files[test.At.File] = nil
 			r.change.Notes = append(r.change.Notes, "Removed "+test.At.File+", which tested no one else.")
 		}
+	}
+	if slices.ContainsFunc(tests, func(test schema.Test) bool { return test.Employee.Name == r.Slug }) {
+		r.change.Notes = append(r.change.Notes, "Removing a test needs an owner's sign-off. Until then, `charter pause "+r.Slug+"` stops it.")
 	}
 }
 

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/Masterminds/semver/v3"
 
 	"github.com/charter-controller/charter/reconcile/hire/market"
 	"github.com/charter-controller/charter/schema"
@@ -25,19 +24,8 @@ func Update(ctx context.Context, request Request) (Change, error) {
 		folders, err := j.toUpdate()
 		if err != nil {
 			return err
-		} else if err := j.constrainByInstalled(folders); err != nil {
-			return err
 		}
-		return j.resolve(ctx, func() error {
-			for _, folder := range folders {
-				if j.seen[folder] != nil {
-					continue
-				} else if err := j.refresh(ctx, folder); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		return j.resolveEach(ctx, folders, j.refresh)
 	})
 }
 
@@ -54,7 +42,7 @@ func (j *job) installed() []string {
 func (j *job) toUpdate() ([]string, error) {
 	all := j.installed()
 	if j.What == "" {
-		return all, nil
+		return slices.DeleteFunc(all, j.isOutOfReach), nil
 	}
 	r, err := market.ParseReference(strings.TrimSuffix(j.What, "/"), schema.Kind{})
 	if err != nil {
@@ -76,31 +64,17 @@ func (j *job) toUpdate() ([]string, error) {
 	return meant, nil
 }
 
-// constrainByInstalled holds the change to the ranges of the packages that stay as they are.
-func (j *job) constrainByInstalled(changing []string) error {
-	folders := j.installed()
-	for slug := range j.Company.Slugs {
-		folders = append(folders, "employees/"+slug)
+// isOutOfReach notes a package whose folder is gone, or on a colleague's machine, so that it doesn't hold up the rest.
+func (j *job) isOutOfReach(folder string) bool {
+	from := j.lock[folder]
+	if from.Code != "" || market.IsURL(from.Source) || j.OnlyCodes {
+		return false
 	}
-	for _, folder := range distinct(folders) {
-		if slices.Contains(changing, folder) {
-			continue
-		}
-		p := &market.Package{Files: map[string][]byte{}}
-		p.Kind, p.Name = split(folder)
-		for _, name := range []string{p.Kind.Marker, "agent.json"} {
-			var err error
-			if p.Files[name], err = readFile(j.Tree, folder+"/"+name); err != nil {
-				return err
-			}
-		}
-		p.Description, _ = schema.Describe(p.Kind, p.Files) // the company has loaded
-		needs, _ := p.Needs()                               // a range that can't be read holds nothing back
-		for _, need := range needs {
-			j.constrain(need.Kind.Folder+"/"+j.nameOf(need.Reference), folder+" wants", need.Versions)
-		}
+	_, err := os.Stat(from.Source)
+	if err != nil {
+		j.notef("Passed over %s, since %s isn't on this machine.", folder, from.Source)
 	}
-	return nil
+	return err != nil
 }
 
 // refresh adds an installed package as its source now has it.
@@ -139,17 +113,10 @@ func (j *job) reread(ctx context.Context, folder string) (*market.Package, error
 	switch {
 	case err != nil:
 		return nil, err
-	case p.Version == locked.Version && p.Hash() != locked.Hash:
+	case p.Version == locked.Version && p.Hash() != locked.Hash && m.Address != market.Own:
 		return nil, fmt.Errorf("version %s has the wrong hash: %s says %s, and the marketplace now has %s, so a published version was changed", p.Version, schema.LockFile, locked.Hash, p.Hash())
 	case isOlder(p.Version, locked.Version) && j.fits(folder, locked.Version):
 		return nil, fmt.Errorf("%s is installed, and the newest that %s offers is %s; to go back, ask for %s@%[3]s", locked.Version, m.Address, p.Version, folder)
 	}
 	return p, nil
-}
-
-// isOlder takes what isn't a version for the oldest.
-func isOlder(a, b string) bool {
-	first, unreadable := semver.NewVersion(a)
-	second, err := semver.NewVersion(b)
-	return err == nil && (unreadable != nil || first.LessThan(second))
 }

@@ -18,7 +18,7 @@ func TestThePlanKnowsEveryPartOfACompany(t *testing.T) {
 	}{
 		{schema.Company{}, "Commons Employees Teams Tests Policies Signoffs Secrets"},
 		{schema.Commons{}, "Settings Layers Catalog Plugins Skills Workflows Connections Pins Packages"},
-		{schema.Settings{}, "Name ID Timezone People SignoffsNeeded ControllerKey Models Defaults Forge SMTP Search Desktop Asks At"},
+		{schema.Settings{}, "Name ID Timezone People SignoffsNeeded ControllerKey Models Defaults Forge SMTP Search Desktop Marketplaces Asks At"},
 		{schema.Layers{}, "Laws Standards Texts Bounds"},
 		{schema.Person{}, "Name Role Keys Contact At"},
 		{schema.Model{}, "Provider Model URL ContextTokens OutputTokens Key At"},

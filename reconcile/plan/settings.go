@@ -14,7 +14,7 @@ import (
 	"github.com/charter-controller/charter/schema"
 )
 
-const searchServer, desktop = "server for web searches", "desktop that employees use"
+const searchServer, desktop, marketplaces = "server for web searches", "desktop that employees use", "list of marketplaces"
 
 func settingsOf(s *schema.Company) map[string]fact {
 	facts := map[string]fact{
@@ -39,6 +39,9 @@ func settingsOf(s *schema.Company) map[string]fact {
 	if s.Desktop.Name != "" {
 		facts[desktop] = fact{about: "the X display " + s.Desktop.Name, at: s.Desktop.At}
 	}
+	if listed := s.Marketplaces; len(listed) > 0 { // one fact, since their order says whose package a name means
+		facts[marketplaces] = fact{about: strings.Join(schema.Names(listed), ", then "), at: listed[0].At}
+	}
 	facts["handling of asks"] = fact{about: s.Asks.String(), at: s.At}
 	for name, m := range s.Models {
 		about := m.Model + " at " + cmp.Or(m.URL, m.Provider)
@@ -56,7 +59,7 @@ func settingsOf(s *schema.Company) map[string]fact {
 func (c *comparison) settings() {
 	base, head := c.base.Company, c.head.Company
 	c.facts(settingsOf(base), settingsOf(head), func(subject string) Effect {
-		if subject == searchServer || subject == desktop {
+		if subject == searchServer || subject == desktop || subject == marketplaces {
 			return Narrows
 		}
 		// Without its model, a step goes to the default one.

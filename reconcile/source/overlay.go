@@ -60,12 +60,12 @@ func Leaves(tree schema.Tree, folder string) (map[string]schema.Entry, error) {
 // them, and stores nothing. A nil base is an empty tree. The hashes of the
 // folders that change stand for their content, but needn't be git's.
 func Overlay(base schema.Tree, files map[string][]byte) (schema.Tree, error) {
+	if base == nil {
+		base = &snapshot{}
+	}
 	o := &overlay{base: base, folders: map[schema.Hash][]schema.Entry{{}: nil}, files: map[schema.Hash][]byte{}}
 	var err error
-	if base != nil {
-		o.root = base.Root()
-	}
-	o.root, err = o.edit(o.root, "", files)
+	o.root, err = o.edit(base.Root(), "", files)
 	return o, err
 }
 

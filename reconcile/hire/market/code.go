@@ -11,23 +11,33 @@ import (
 const crockford = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 var (
-	// Word processors and chat programs turn a hyphen into another dash.
-	pasted     = regexp.MustCompile(`(?i)(?:^|[^\pL\pN\p{Pd}])(AGNT|SKIL|PLUG|WORK|COLL|CONN)\p{Pd}([0-9A-TV-Z]{4})\p{Pd}([0-9A-TV-Z]{4})(?:$|[^\pL\pN\p{Pd}]|\p{Pd}(?:$|[^\pL\pN]))`)
+	// A word, with any kind of dash inside it: word processors turn a hyphen into another.
+	word       = regexp.MustCompile(`[\pL\pN]+(\p{Pd}[\pL\pN]+)*`)
+	codeShape  = regexp.MustCompile(`^([A-Za-z]{4})\p{Pd}([0-9A-TV-Za-tv-z]{4})\p{Pd}([0-9A-TV-Za-tv-z]{4})$`)
 	lookAlikes = strings.NewReplacer("O", "0", "I", "1", "L", "1")
 )
 
 // FindCode returns the first install code in a text, in its proper spelling.
 // It takes any case, and reads O as 0, and I and L as 1.
 func FindCode(text string) (code string, ok bool) {
-	for _, match := range pasted.FindAllStringSubmatch(text, -1) {
-		prefix, written := strings.ToUpper(match[1]), strings.ToUpper(match[2]+"-"+match[3])
-		proper := lookAlikes.Replace(written)
-		// "work-from-home" has the shape of one.
-		if words := (prefix == "WORK" || prefix == "PLUG") && proper != written && !strings.ContainsAny(written, "0123456789"); !words {
-			return prefix + "-" + proper, true
+	for _, candidate := range word.FindAllString(text, -1) {
+		if code, ok := parseCode(candidate); ok {
+			return code, true
 		}
 	}
 	return "", false
+}
+
+func parseCode(text string) (code string, ok bool) {
+	match := codeShape.FindStringSubmatch(text)
+	if match == nil {
+		return "", false
+	}
+	prefix, written := strings.ToUpper(match[1]), strings.ToUpper(match[2]+"-"+match[3])
+	proper := lookAlikes.Replace(written)
+	// "work-from-home" has the shape of one.
+	words := (prefix == "WORK" || prefix == "PLUG") && proper != written && !strings.ContainsAny(written, "0123456789")
+	return prefix + "-" + proper, kindOf(prefix).Prefix != "" && !words
 }
 
 // codeFor derives a package's code, so that no one has to hand codes out. It

@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -30,7 +29,7 @@ func ParseReference(text string, kind schema.Kind) (Reference, error) {
 		return Reference{}, fmt.Errorf("%q is a path that leaves the package", text)
 	}
 	r := Reference{Kind: kind, Name: path.Base(name)}
-	if code, ok := FindCode(name); ok && utf8.RuneCountInString(name) == len(code) {
+	if code, ok := parseCode(name); ok {
 		r = Reference{Kind: kindOf(code), Code: code}
 	} else if named, ok := schema.KindNamed(path.Base(path.Dir(name))); ok {
 		r.Kind = named
@@ -70,8 +69,8 @@ func (p *Package) Needs() (needs []Need, err error) {
 		r, err := ParseReference(required.Reference, required.Kind)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p, err)
-		} else if r.Kind != required.Kind {
-			return nil, fmt.Errorf("%s names %s where it must name a package of the kind %s", p, required.Reference, required.Kind.Noun)
+		} else if p.Kind != schema.KindCollection && !slices.Contains([]schema.Kind{schema.KindPlugin, schema.KindSkill, schema.KindWorkflow}, r.Kind) {
+			return nil, fmt.Errorf("%s names %s, but may require only plugins, skills and workflows", p, required.Reference)
 		} else if own := p.Kind == schema.KindEmployee && r.Kind == schema.KindSkill && p.Files["skills/"+r.Name+"/SKILL.md"] != nil; !own {
 			needs = append(needs, Need{r, required.Optional})
 		}
