@@ -38,7 +38,7 @@ func companyIfAny(ctx context.Context) (*schema.Company, error) {
 	root, outside := companyRoot()
 	names, _ := fs.Glob(os.DirFS(root), "charter.y*ml") // the pattern is valid
 	if outside != nil || len(names) == 0 {
-		return nil, nil
+		return nil, nil //nolint:nilerr // to be outside a company is no fault here
 	}
 	built, err := buildWorkTree(ctx, nil)
 	if err != nil {

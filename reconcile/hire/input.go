@@ -50,11 +50,12 @@ func (in Input) Parse(text string) (json.RawMessage, error) {
 
 func (in Input) read(value json.RawMessage) (json.RawMessage, error) {
 	var text string
-	if json.Unmarshal(value, &text) == nil {
+	switch free := in.Type != "number" && in.Type != "checkbox" && len(in.Options) == 0; {
+	case json.Unmarshal(value, &text) == nil:
 		return in.Parse(text)
-	} else if !json.Valid(value) {
+	case !json.Valid(value):
 		return nil, fmt.Errorf("the value of the input %s isn't JSON", in.Key)
-	} else if in.Type != "number" && in.Type != "checkbox" && len(in.Options) == 0 || value[0] == '[' && in.Type == "checkbox" {
+	case free, in.Type == "checkbox" && value[0] == '[':
 		return value, nil
 	}
 	return in.Parse(string(value))

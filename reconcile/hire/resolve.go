@@ -59,11 +59,12 @@ func (j *job) resolveEach(ctx context.Context, folders []string, add func(ctx co
 // add takes a package into the change, after what it requires.
 func (j *job) add(ctx context.Context, p *market.Package) error {
 	needs, err := p.Needs()
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if len(j.seen) >= maxPackages {
+	case len(j.seen) >= maxPackages:
 		return fmt.Errorf("this would install more than %d packages, which is the limit", maxPackages)
-	} else if !j.fits(p.Folder(), p.Version) {
+	case !j.fits(p.Folder(), p.Version):
 		return j.conflict(p.Folder(), "this one is "+p.Version)
 	}
 	j.seen[p.Folder()], j.trail = p, append(j.trail, p.Folder())

@@ -188,12 +188,12 @@ func (s *Sources) Find(ctx context.Context, r Reference, home *Market) (*Market,
 	}
 	var unreachable error
 	for _, address := range s.addresses {
-		m, err := s.Market(ctx, address)
-		if err != nil && r.Code == "" { // a later one could have another package of the name
+		switch m, err := s.Market(ctx, address); {
+		case err != nil && r.Code == "": // a later one could have another package of the name
 			return nil, err
-		} else if err != nil {
+		case err != nil:
 			unreachable = cmp.Or(unreachable, err)
-		} else if cmp.Or(r.Publisher, m.Name) == m.Name && len(m.Versions(r)) > 0 {
+		case cmp.Or(r.Publisher, m.Name) == m.Name && len(m.Versions(r)) > 0:
 			return m, nil
 		}
 	}

@@ -62,11 +62,12 @@ func Publish(p *Package, dir, department string) (Publication, error) {
 		}
 	}
 	i := slices.IndexFunc(m.Packages, func(l schema.Listing) bool { return l.Code == out.Code && l.Version == out.Version })
-	if i < 0 {
+	switch {
+	case i < 0:
 		m.Packages = append(m.Packages, out.Listing)
-	} else if m.Packages[i].Hash == out.Hash {
+	case m.Packages[i].Hash == out.Hash:
 		m.Packages[i] = out.Listing
-	} else {
+	default:
 		return out, fmt.Errorf("version %s of %s is published already, with other files; raise its version", out.Version, p)
 	}
 	if out.Files[schema.IndexFile], err = EncodeIndex(m.Index); err == nil {
