@@ -541,7 +541,6 @@ catalog: {
 		about:   "the desktop"
 		ability: true
 		operations: {
-			"app.open": {mark: "gated", does: "open a program on the desktop"}
 			"keyboard.type": {mark: "gated", does: "type on the desktop"}
 			"mouse.click": {mark: "gated", does: "click on the desktop"}
 			"screen.capture": {mark: "read", does: "look at the screen"}
@@ -574,7 +573,6 @@ catalog: {
 		ability: true
 		operations: {
 			"command.run": {mark: "change", does: "run commands in the sandbox"}
-			"script.run": {mark: "change", does: "run scripts in the sandbox"}
 		}
 	}
 	system: {
@@ -583,7 +581,6 @@ catalog: {
 		operations: {
 			"info.get": {mark: "read", does: "see facts about the computer"}
 			"notification.show": {mark: "change", does: "show a notification on the computer"}
-			"setting.change": {mark: "gated", does: "change the computer's settings"}
 			"time.get": {mark: "read", does: "read the date and time"}
 		}
 	}
