@@ -154,7 +154,7 @@ func (c *chat) send(ctx context.Context, message string) error {
 	for _, id := range sent.Runs {
 		p, err := c.follow(ctx, id, sent.Conversation == "")
 		if ctx.Err() != nil {
-			return c.interrupt(context.WithoutCancel(ctx), sent.Runs)
+			return c.interrupt(context.WithoutCancel(ctx), append(sent.Runs, p.Run.ID)) // a report may have started a later run
 		} else if err != nil {
 			return err
 		} else if state := run.State(p.Run.State); state == run.Failed || state == run.Cancelled {

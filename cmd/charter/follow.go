@@ -21,15 +21,17 @@ func (a *app) atTerminal() bool {
 
 // follow shows an answer as it comes, and puts its asks to the person. It returns
 // once nothing more will happen without someone. Replies go to stdout, and all else to stderr.
-func (c *chat) follow(ctx context.Context, runID string, named bool) (p client.Progress, err error) {
+func (c *chat) follow(ctx context.Context, runID string, named bool) (client.Progress, error) {
+	p := client.Progress{Run: client.Run{ID: runID}}
 	var seq int64
 	var reply streamed
 	offered := map[string]bool{}
 	for {
-		if p, err = c.controller.Progress(ctx, runID, seq, p.Version); err != nil {
+		next, err := c.controller.Progress(ctx, runID, seq, p.Version)
+		if err != nil {
 			return p, err
 		}
-		if named {
+		if p = next; named {
 			reply.heading = p.Run.Employee + ": "
 		}
 		for _, m := range p.Messages {

@@ -106,9 +106,10 @@ func (s *session) attempt(ctx context.Context, request model.Request, extra []bu
 		return answered{}, err
 	}
 	limits = append(limits, extra...)
+	holder := s.run.ID + "/" + s.prefix // not the conversation, whose next run may start before a cancelled one has settled
 	wanted := budget.Tokens{Input: model.Estimate(request), Output: cmp.Or(min(request.MaxTokens, client.Settings.OutputTokens), client.Settings.OutputTokens)}
 	err = s.DB.Update(ctx, func(tx *store.Tx) (err error) {
-		request.MaxTokens, err = budget.Reserve(tx, s.c.ID, limits, wanted)
+		request.MaxTokens, err = budget.Reserve(tx, holder, limits, wanted)
 		return err
 	})
 	if errors.Is(err, budget.ErrSpent) {
@@ -127,7 +128,7 @@ func (s *session) attempt(ctx context.Context, request model.Request, extra []bu
 		tx.After(func() {
 			s.Gate.Metrics.CountTokens(reply.Usage.Input, reply.Usage.Cached, reply.Usage.Output, failed == nil)
 		})
-		return budget.Settle(tx, s.c.ID, limits, used)
+		return budget.Settle(tx, holder, limits, used)
 	}
 	if failed == nil {
 		return answered{reply, client.Settings.Model, request.MaxTokens, settle}, nil

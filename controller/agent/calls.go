@@ -127,7 +127,7 @@ func (s *session) giveResults(ctx context.Context, attempts []attempt) (*Result,
 	message := model.Message{Role: model.User}
 	var reported []conversation.Errand
 	for _, a := range attempts {
-		result, err := s.resultOf(ctx, a.Call, a.record)
+		result, err := s.resultOf(ctx, a.Call, a.record, s.share(len(attempts)))
 		if err != nil {
 			return nil, err
 		}
@@ -166,7 +166,9 @@ func (s *session) note(a attempt, result model.Result) {
 		}
 	}
 	for _, entry := range s.required {
-		if a.tool.Name != "" && toolbox.Means(entry, a.tool) && !succeeded(s.c.Required[entry].State) {
+		// Only a success outweighs a denial, or a later slip would turn it into a failure that on_error may skip.
+		before := s.c.Required[entry].State
+		if a.tool.Name != "" && toolbox.Means(entry, a.tool) && !succeeded(before) && (before != run.StepDenied || succeeded(a.record.State)) {
 			if s.c.Required == nil {
 				s.c.Required = map[string]conversation.Use{}
 			}

@@ -22,6 +22,7 @@ const (
 const (
 	keptMessages  = 20
 	summaryTokens = 2000
+	bytesPerToken = 3
 )
 
 // room is how many tokens a request may have: most of the model's context, but
@@ -109,7 +110,6 @@ func (s *session) minutes(entries []conversation.Entry) string {
 			parts = append(parts, fmt.Sprintf("Call of %s: %s", call.Name, call.Args))
 		}
 	}
-	const bytesPerToken = 3
 	longest := MaxResult
 	for size := func() (sum int) {
 		for _, part := range parts {

@@ -57,7 +57,7 @@ func (s *session) judge(ctx context.Context, d *schema.DecideStep, state []byte,
 		Messages: []model.Message{{Role: model.User, Text: "The state:\n" + s.Gate.Secrets.MaskText(string(state))}},
 	}
 	record.StartedAt = store.Now()
-	return s.ask(ctx, request, s.limits, func(reply answered) error {
+	return s.ask(ctx, request, s.c.Limits, func(reply answered) error {
 		output, invalid := readAnswers(reply, rules)
 		err := s.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
 			if err := reply.settle(tx); err != nil || invalid != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -118,26 +117,30 @@ func (a *Agent) wake(tx *store.Tx, id string, mayStart bool) error {
 	} else if next != "" {
 		return a.Runs.Signal(tx, next)
 	}
-	errands, err := conversation.ErrandsOf(ctx, tx, id)
-	i := slices.IndexFunc(errands, func(e conversation.Errand) bool { return e.State.Ended() })
-	if i < 0 || !mayStart {
-		return err
-	}
 	c, err := conversation.Get(ctx, tx, id)
-	if err != nil || c.Person == "" {
+	if err != nil || !mayStart || c.Person == "" {
 		return err
 	}
 	// It goes on with the work of the run that sent the errand: in its chain, its budget and its mode.
-	errand, err := run.Get(ctx, tx, errands[i].Run)
-	if err != nil {
-		return err
-	}
-	sender, err := run.Get(ctx, tx, errand.Parent)
-	if err == nil {
+	sender, err := reportedTo(ctx, tx, id)
+	if sender != nil {
 		_, err = a.Dispatcher.Converse(tx, dispatch.Message{Kind: run.KindChat, In: c, Cause: sender})
 	}
 	if dispatch.Refused(err) || errors.Is(err, run.ErrNotFound) {
 		return nil // the report waits for the person's next message
 	}
 	return err
+}
+
+// reportedTo returns the first run of a chat for which a report waits, or nil. Work that a person has cancelled is not taken up again.
+func reportedTo(ctx context.Context, from store.Reader, id string) (*run.Run, error) {
+	errands, err := conversation.ErrandsOf(ctx, from, id)
+	for _, errand := range errands {
+		if !errand.State.Ended() {
+			continue
+		} else if sender, err := run.Get(ctx, from, errand.Sender); err != nil || sender.State != run.Cancelled {
+			return sender, err
+		}
+	}
+	return nil, err
 }

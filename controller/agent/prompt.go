@@ -167,9 +167,8 @@ func (s *session) earlierPosts(ctx context.Context) (string, error) {
 	live := s.Current().Live
 	posts, err := conversation.PostsFor(ctx, s.DB, s.opening.Team, s.kit.Desk(live), s.run.Context, maxRoomPosts+1)
 	var earlier strings.Builder
-	for _, post := range posts {
-		fromCoworker := live.Company.Employee(post.Author) != nil && post.Author != s.run.Employee
-		if post.Text != s.opening.Text && (!fromCoworker || live.Company.Employee(s.run.Employee).Accepts(post.Author)) {
+	for _, post := range coworker.Accepted(live.Company, s.run.Employee, posts) {
+		if post.Text != s.opening.Text {
 			fmt.Fprintf(&earlier, "%s: %.2000q\n", post.Author, post.Text)
 		}
 	}

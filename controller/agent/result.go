@@ -12,7 +12,7 @@ import (
 )
 
 // resultOf is a call's record as the model is told it.
-func (s *session) resultOf(ctx context.Context, call model.Call, record run.Step) (model.Result, error) {
+func (s *session) resultOf(ctx context.Context, call model.Call, record run.Step, most int) (model.Result, error) {
 	result := model.Result{ID: call.ID, Failed: !succeeded(record.State), Text: record.Error}
 	switch record.State {
 	case "", run.StepWaiting, run.StepCancelled:
@@ -31,7 +31,7 @@ func (s *session) resultOf(ctx context.Context, call model.Call, record run.Step
 		} else if isFile {
 			result.Files = []model.File{file}
 		} else {
-			result.Text = Excerpt(output, MaxResult, record.Key)
+			result.Text = Excerpt(output, most, record.Key)
 		}
 	}
 	return result, nil
@@ -45,7 +45,7 @@ func (s *session) resultsLeftBehind(ctx context.Context) ([]model.Result, error)
 	for i, call := range turn.Calls {
 		record, err := run.GetStep(ctx, s.DB, turn.Run, s.callKey(turn.Seq, i))
 		if err == nil {
-			results[i], err = s.resultOf(ctx, call, record)
+			results[i], err = s.resultOf(ctx, call, record, s.share(len(turn.Calls)))
 		}
 		if err != nil {
 			return nil, err
@@ -56,6 +56,13 @@ func (s *session) resultsLeftBehind(ctx context.Context) ([]model.Result, error)
 
 // MaxResult is how many bytes of one output a model is shown at once.
 const MaxResult = 40_000
+
+// share is how many bytes each of several results may have, so that together they
+// fill half a request at most. No summary could make up for more, as it keeps the last exchange.
+func (s *session) share(results int) int {
+	const least = 2000
+	return min(max(int(s.room())*bytesPerToken/2/results, least), MaxResult)
+}
 
 // Excerpt returns the start of a step's output as text, and says how to read the rest.
 func Excerpt(output []byte, most int, stepKey string) string {

@@ -2,10 +2,8 @@ package agent
 
 import (
 	"context"
-	"slices"
 	"strings"
 
-	"github.com/charter-controller/charter/controller/budget"
 	"github.com/charter-controller/charter/controller/conversation"
 	"github.com/charter-controller/charter/controller/gate"
 	"github.com/charter-controller/charter/controller/model"
@@ -31,7 +29,6 @@ type session struct {
 
 	// A workflow's step has these.
 	prefix   string // of the keys of its turns and calls
-	limits   []budget.Limit
 	required []string
 }
 
@@ -138,9 +135,9 @@ func (s *session) answer(ctx context.Context) (*Result, error) {
 	} else if s.last().Role == model.User {
 		return s.takeTurn(ctx)
 	}
-	// A chat hears from its helpers in a later run. Anything else has only this one answer to give.
-	if i := slices.IndexFunc(open, func(e conversation.Errand) bool { return e.Kind == run.KindHelper }); i >= 0 && s.run.Kind != run.KindChat {
-		return &Result{State: run.StepWaiting, Reason: "waits for its helper " + open[i].Run}, nil
+	// A chat hears from helpers and coworkers in a later run. Anything else has only this one answer to give.
+	if len(open) > 0 && s.run.Kind != run.KindChat {
+		return &Result{State: run.StepWaiting, Reason: "waits for " + open[0].Run}, nil
 	} else if unmet := s.unmetRequirement(); unmet != nil {
 		return unmet, nil
 	} else if strings.TrimSpace(s.last().Text) == "" {

@@ -18,6 +18,7 @@ import (
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/controller/tool/coworker"
+	"github.com/charter-controller/charter/controller/toolbox"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/schema"
 )
@@ -39,7 +40,7 @@ func (a *Agent) stepSession(step Step, setup conversation.Setup, task string) *s
 	s := a.newSession(step.Run, step.Began, c, conversation.Opening{From: step.Workflow.Name, Text: task})
 	s.prefix = step.Key + "/"
 	if most := step.Workflow.TokenBudget; most > 0 {
-		s.limits = []budget.Limit{{Scope: "workflow " + step.Run.ID, Most: most, OutputOnly: true, Setting: "the workflow's budget.total_per_run"}}
+		c.Limits = []budget.Limit{{Scope: "workflow " + step.Run.ID, Most: most, OutputOnly: true, Setting: "the workflow's budget.total_per_run"}}
 	}
 	return s
 }
@@ -63,7 +64,7 @@ func (a *Agent) Think(ctx context.Context, step Step, m *schema.ModelStep, task 
 	}
 	s := a.stepSession(step, setup, task)
 	if s.required = m.RequiresTools; m.MaxTokens > 0 {
-		s.limits = append(s.limits, budget.Limit{Scope: "step " + s.c.ID, Most: m.MaxTokens, OutputOnly: true, Setting: "the step's token_budget.max"})
+		s.c.Limits = append(s.c.Limits, budget.Limit{Scope: "step " + s.c.ID, Most: m.MaxTokens, OutputOnly: true, Setting: "the step's token_budget.max"})
 	}
 	stored, err := conversation.Get(ctx, a.DB, s.c.ID)
 	if errors.Is(err, conversation.ErrNotFound) {
@@ -75,7 +76,11 @@ func (a *Agent) Think(ctx context.Context, step Step, m *schema.ModelStep, task 
 	if err != nil {
 		return nil, err
 	}
-	return s.converse(ctx)
+	result, err := s.converse(ctx)
+	if result != nil && result.State == run.StepFailed {
+		return cmp.Or(s.deniedRequirement(), result), err
+	}
+	return result, err
 }
 
 func (s *session) retry(ctx context.Context, step Step) (err error) {
@@ -91,25 +96,35 @@ func (s *session) retry(ctx context.Context, step Step) (err error) {
 }
 
 // unmetRequirement fails a step that only talked about a tool that it had to use.
-func (s *session) unmetRequirement() (unmet *Result) {
+func (s *session) unmetRequirement() *Result {
 	for _, entry := range s.required {
-		switch use := s.c.Required[entry]; {
-		case use.State == run.StepDenied:
-			return &Result{State: run.StepDenied, Reason: use.Error}
-		case use.State == "":
-			unmet = cmp.Or(unmet, failure("it had to call %s, and didn't; the model said: %.300s", entry, s.last().Text))
-		case !succeeded(use.State):
-			unmet = cmp.Or(unmet, failure("it had to call %s, which failed: %s", entry, use.Error))
+		if use := s.c.Required[entry]; use.State == "" {
+			return failure("it had to call %s, and didn't; the model said: %.300s", entry, s.last().Text)
+		} else if !succeeded(use.State) {
+			return failure("it had to call %s, which failed: %s", entry, use.Error)
 		}
 	}
-	return unmet
+	return nil
+}
+
+// deniedRequirement finds the denial behind a failure, since on_error may skip only the
+// latter. A denied tool is never offered, so a model that behaves doesn't even try it.
+func (s *session) deniedRequirement() *Result {
+	live := s.Current().Live
+	for _, entry := range s.required {
+		if use := s.c.Required[entry]; use.State == run.StepDenied {
+			return &Result{State: run.StepDenied, Reason: use.Error}
+		} else if !succeeded(use.State) && s.kit.Withholds(live, entry) {
+			return &Result{State: run.StepDenied, Reason: fmt.Sprintf("it had to call %s, which its controls, its mode or its scope deny it", entry)}
+		}
+	}
+	return nil
 }
 
 // Consult sends an expert step's task to a coworker, and waits for the reply. Once
 // it is sent, no failure is tried again, since the coworker may have done half of it.
 func (a *Agent) Consult(ctx context.Context, step Step, expert *schema.ExpertStep, task string) (*Result, error) {
-	kit := a.stepSession(step, conversation.Setup{}, task).kit
-	kit.Conversation = ""
+	kit := toolbox.Kit{Box: a.Tools, Run: step.Run, Began: step.Began}
 	sent, err := run.GetStep(ctx, a.DB, step.Run.ID, step.Key+"/send")
 	if err == nil && !sent.State.Finished() {
 		args, _ := tool.Encode(coworker.MessageArgs{To: expert.Expert.Name, Message: task}) // strings always encode

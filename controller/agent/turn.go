@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -28,7 +29,7 @@ func (s *session) takeTurn(ctx context.Context) (*Result, error) {
 		}
 	}
 	step := run.Step{Key: fmt.Sprintf("%sturn-%d", s.prefix, s.last().Seq+1), StartedAt: store.Now()}
-	err = s.ask(ctx, request, s.limits, func(reply answered) error {
+	err = s.ask(ctx, request, s.c.Limits, func(reply answered) error {
 		s.drafts.drop(s.run.ID) // before the message is there, so that no one sees it twice
 		entry := s.entryOf(reply)
 		step.State, step.Output, step.Via = run.StepSucceeded, run.DataOf([]byte(entry.Text)), reply.model
@@ -60,11 +61,22 @@ func (s *session) entryOf(reply answered) conversation.Entry {
 	}
 	for i := range entry.Calls {
 		// The gate refuses a call with a secret in it, and the transcript mustn't keep one either.
-		if call := &entry.Calls[i]; s.Gate.Secrets.In([]byte(call.Args)) {
+		call := &entry.Calls[i]
+		if call.Name = s.Gate.Secrets.MaskText(call.Name); s.holdsSecret([]byte(call.Args)) {
 			call.Args = withheldArgs
 		}
 	}
+	if s.holdsSecret(entry.Reasoning) { // it is signed, so it can't be masked
+		entry.Reasoning = nil
+	}
 	return entry
+}
+
+// holdsSecret also looks under JSON's escapes.
+func (s *session) holdsSecret(encoded []byte) bool {
+	var value any
+	_ = json.Unmarshal(encoded, &value) // what isn't JSON has no escapes
+	return s.Gate.Secrets.In(encoded) || s.Gate.Secrets.In(fmt.Append(nil, value))
 }
 
 const withheldArgs = `{"withheld":"the arguments held a secret's value"}`
@@ -78,7 +90,7 @@ func (s *session) request(ctx context.Context) (model.Request, error) {
 	if s.c.Summary != "" {
 		request.Messages = append(request.Messages, model.Message{Role: model.User, Text: "[A summary of the conversation so far]\n" + s.c.Summary})
 		// The task itself is kept word for word.
-		if first := s.window[0]; first.Run == s.run.ID && first.Author == "" && s.opening.Text != "" {
+		if first := s.window[0]; first.Run == s.run.ID && first.Author == "" && s.opening.From != "" {
 			request.Messages = append(request.Messages, s.openingMessage())
 		}
 	}

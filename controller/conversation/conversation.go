@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/charter-controller/charter/controller/budget"
 	"github.com/charter-controller/charter/controller/model"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
@@ -33,6 +34,8 @@ type Setup struct {
 	// Scope and Only narrow its tools, and those of its helpers.
 	Scope string   `json:"scope,omitempty"`
 	Only  []string `json:"only,omitempty"`
+	// Limits are those of a workflow and its step, which their helpers share.
+	Limits []budget.Limit `json:"limits,omitempty"`
 
 	// A helper has a type, a level from 1, and the conversation at the head of it and its fellows.
 	HelperType string `json:"helper_type,omitempty"`
@@ -46,7 +49,7 @@ type Progress struct {
 	// Summary stands for the messages before Start.
 	Summary string `json:"summary,omitempty"`
 	Start   int64  `json:"start,omitempty"`
-	// Required has, for each tool that a step requires, its success or else its last failure.
+	// Required has, for each tool that a step requires, its success, or else its denial or its last failure.
 	Required map[string]Use `json:"required,omitempty"`
 }
 

@@ -16,9 +16,9 @@ type Errand struct {
 	Awaited           bool // the call waits a while for it
 	StartedAt         store.Time
 
-	// As its run stands now.
-	Kind  run.Kind
-	State run.State
+	// From its run.
+	Sender string // the run that set it off
+	State  run.State
 }
 
 const errandColumns = `run_id, conversation, top, call_key, label, awaited, started_at`
@@ -35,8 +35,8 @@ func Send(tx *store.Tx, e Errand) error {
 }
 
 func findErrands(ctx context.Context, from store.Reader, condition, value string) ([]Errand, error) {
-	return store.All(ctx, from, func(e *Errand) []any { return append(e.columns(), &e.Kind, &e.State) },
-		`SELECT run_id, errands.conversation, top, call_key, label, awaited, started_at, kind, state
+	return store.All(ctx, from, func(e *Errand) []any { return append(e.columns(), &e.Sender, &e.State) },
+		`SELECT run_id, errands.conversation, top, call_key, label, awaited, started_at, parent, state
 		FROM errands JOIN runs ON runs.id = run_id WHERE `+condition+` ORDER BY runs.seq`, value)
 }
 

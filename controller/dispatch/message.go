@@ -37,6 +37,9 @@ func (d *Dispatcher) Converse(tx *store.Tx, m Message) (*run.Run, error) {
 	if err := d.checkListening(tx, m); err != nil {
 		return nil, err
 	}
+	if err := checkRing(tx, m); err != nil {
+		return nil, err
+	}
 	input, err := tool.Encode(m.Opening)
 	if err != nil {
 		return nil, err
@@ -52,7 +55,7 @@ func (d *Dispatcher) Converse(tx *store.Tx, m Message) (*run.Run, error) {
 	if m.Cause != nil {
 		if err := Inherit(tx, r, m.Cause); err != nil {
 			return nil, err
-		} else if r.State.Ended() {
+		} else if r.State == run.Failed {
 			return nil, fmt.Errorf("%w: %s", ErrInactive, r.Reason)
 		}
 	}
@@ -91,6 +94,26 @@ func (d *Dispatcher) checkListening(tx *store.Tx, m Message) error {
 	return err
 }
 
+// MaxRing is how many runs a chain may have set off before a message can no longer go
+// back to someone that the work came from. Depth alone lets a ring that forks send hundreds.
+const MaxRing = 12
+
+func checkRing(tx *store.Tx, m Message) error {
+	if m.Kind != run.KindMessage || m.Cause == nil {
+		return nil
+	}
+	ctx := context.Background()
+	count, err := run.CountChain(ctx, tx, m.Cause.Root)
+	for from := m.Cause; err == nil && count >= MaxRing && from.Parent != ""; {
+		if from, err = run.Get(ctx, tx, from.Parent); errors.Is(err, run.ErrNotFound) {
+			return nil
+		} else if err == nil && from.Employee == m.In.Employee {
+			return fmt.Errorf("%w: this work came from %s, and has been handed on too often to go back there; say what you have in your reply", ErrInactive, from.Employee)
+		}
+	}
+	return err
+}
+
 // ErrAddress is for a post that names someone who isn't in the team.
 var ErrAddress = errors.New("no one would answer")
 
@@ -103,9 +126,6 @@ func Addressed(company *schema.Company, team *schema.Team, text string) (slugs [
 	members := schema.Names(team.Members)
 	for _, match := range mentionStart.FindAllStringSubmatchIndex(text, -1) {
 		rest := text[match[2]:]
-		if slices.ContainsFunc([]string{"everyone", "team", "all"}, func(word string) bool { return opensWith(rest, word) }) {
-			return members, nil
-		}
 		var meant, longest string
 		for _, slug := range members {
 			for _, name := range []string{slug, company.Employee(slug).Name} {
@@ -113,6 +133,9 @@ func Addressed(company *schema.Company, team *schema.Team, text string) (slugs [
 					meant, longest = slug, name
 				}
 			}
+		}
+		if slices.ContainsFunc([]string{"everyone", "team", "all"}, func(word string) bool { return len(word) >= len(longest) && opensWith(rest, word) }) {
+			return members, nil
 		}
 		if word := strings.TrimRight(strings.Fields(rest[:min(len(rest), 200)])[0], ",.:;!?"); meant == "" && len(company.Named(word)) > 0 {
 			return nil, fmt.Errorf("%w: %s isn't in the team %s, whose members are %s", ErrAddress, word, team.Slug, schema.ListOf(members, "and"))

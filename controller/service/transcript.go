@@ -36,10 +36,12 @@ func (s *Service) Progress(ctx context.Context, runID string, afterSeq int64, ve
 
 func (s *Service) progress(ctx context.Context, first *run.Run, afterSeq int64) (client.Progress, error) {
 	// The order matters: whatever is read later can only be further on, so an answer is never missed.
+	ahead, errAhead := s.workAhead(ctx, first)
 	open, errOpen := run.OpenInChain(ctx, s.DB, first.Root)
+	open = append(ahead, open...)
 	turns, errTurns := run.InConversation(ctx, s.DB, first.Conversation, first.Root)
 	entries, errEntries := conversation.Latest(ctx, s.DB, first.Conversation, afterSeq, maxMessages)
-	if err := cmp.Or(errOpen, errTurns, errEntries); err != nil || len(turns) == 0 {
+	if err := cmp.Or(errAhead, errOpen, errTurns, errEntries); err != nil || len(turns) == 0 {
 		return client.Progress{}, cmp.Or(err, run.ErrNotFound)
 	}
 	latest := &turns[len(turns)-1]
@@ -69,6 +71,20 @@ func (s *Service) progress(ctx context.Context, first *run.Run, afterSeq int64) 
 	}
 	p.Version = schema.DigestOf(fmt.Sprint(lastSeq, len(p.Draft), len(p.Asks), len(open), p.Working), latest.ID, p.Run.State, p.Run.Reason).String()
 	return p, errors.Join(err, errRun)
+}
+
+// workAhead returns what an earlier message of the conversation still has open, while that holds this one up.
+func (s *Service) workAhead(ctx context.Context, r *run.Run) ([]run.Run, error) {
+	id, err := run.FirstOpenIn(ctx, s.DB, r.Conversation)
+	if err != nil || id == "" || id == r.ID {
+		return nil, err
+	}
+	own, errOwn := run.Get(ctx, s.DB, r.ID)
+	ahead, errAhead := run.Get(ctx, s.DB, id)
+	if err := cmp.Or(errOwn, errAhead); err != nil || own.State.Ended() || ahead.Root == r.Root {
+		return nil, err
+	}
+	return run.OpenInChain(ctx, s.DB, ahead.Root)
 }
 
 func presentEntry(employee string, e conversation.Entry) client.Message {

@@ -14,7 +14,7 @@ import (
 // barred says why the run's step or scope rules a tool out. A scope is read from
 // the run's own revision and from the live one, so a push can only narrow it.
 func (k Kit) barred(live reconcile.Version, t tool.Tool) string {
-	if t.Name == FindTools {
+	if t.Name == FindTools || t.Name == ReadResult { // they reach nothing that the run hasn't got
 		return ""
 	} else if k.Only != nil && !Among(k.Only, t) {
 		return "it is not among the tools of the step"

@@ -58,6 +58,11 @@ func (k Kit) Offered(live reconcile.Version) []tool.Tool {
 	return slices.CompactFunc(offered, func(a, b tool.Tool) bool { return a.Name == b.Name })
 }
 
+// Withholds reports whether an entry of a list of tools covers none that the run is offered.
+func (k Kit) Withholds(live reconcile.Version, entry string) bool {
+	return !slices.ContainsFunc(k.Offered(live), func(t tool.Tool) bool { return Means(entry, t) })
+}
+
 func (k Kit) denied(live reconcile.Version, e *schema.Employee, operation string) bool {
 	d := live.Grants.Grant(e.Slug, operation).Within
 	return d.Verdict == grant.Deny && d.Rule != grant.RulePlanMode || k.Run.ModeIn(e.Mode) == schema.ModePlan && d.Mark != schema.MarkRead

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charter-controller/charter/controller/conversation"
@@ -113,6 +114,13 @@ func (o office) posts(c tool.Caller, args postsArgs) tool.Call {
 		if err != nil {
 			return nil, err
 		}
-		return tool.Encode(posts)
+		return tool.Encode(Accepted(c.Live.Company, c.Run.Employee, posts))
 	}}
+}
+
+// Accepted leaves out the posts of coworkers whose messages the reader doesn't take.
+func Accepted(company *schema.Company, reader string, posts []conversation.Post) []conversation.Post {
+	return slices.DeleteFunc(posts, func(p conversation.Post) bool {
+		return p.Author != reader && (company.People[p.Author] == nil || company.Employee(p.Author) != nil) && !company.Employee(reader).Accepts(p.Author)
+	})
 }
