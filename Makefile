@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 TOOLS := $(CURDIR)/.tools
 
-.PHONY: build demo test test-servers lint bench clean
+.PHONY: build demo test test-model test-servers lint bench clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/ ./cmd/...
@@ -15,6 +15,10 @@ RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >
 
 test:
 	go test $(RACE) -timeout 20m ./...
+
+# Runs the template against a real model: ANTHROPIC_API_KEY, or CHARTER_MODEL with CHARTER_MODEL_URL.
+test-model:
+	go test -count=1 -timeout 30m -tags model -run '^TestTheTemplateWithARealModel$$' -v ./cmd/charter
 
 # Tests that need another program carry the build tag "servers".
 test-servers:

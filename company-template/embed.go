@@ -5,7 +5,7 @@ import "embed"
 
 // Files is the company, with no id and no people.
 //
-//go:embed README.md charter.yaml company connections employees plugins tests
+//go:embed README.md charter.yaml company connections employees plugins policy skills teams tests
 var Files embed.FS
 
 // Minimal is its charter.yaml alone.

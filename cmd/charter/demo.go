@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +23,7 @@ import (
 func (a *app) demoCommand() *cobra.Command {
 	var s serving
 	var leave bool
-	cmd := command("demo [DIR]", "Make a company, serve it, and show a push changing what it may do", 0, 1, func(ctx context.Context, args []string) error {
+	cmd := command("demo [DIR]", "Make a company, serve it, and show it at work", 0, 1, func(ctx context.Context, args []string) error {
 		d, err := newDemo(ctx, a, args[0])
 		if err != nil {
 			return err
@@ -30,7 +31,7 @@ func (a *app) demoCommand() *cobra.Command {
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
 		defer forgetFolderLogin(d.company)
-		s.Host, s.State = d.company, filepath.Join(d.dir, "state")
+		s.Host, s.State = d.company, d.state
 		return s.run(ctx, a, func(c *controller.Controller) error {
 			d.connect(ctx, c)
 			if err := d.tell(ctx); err != nil {
@@ -50,9 +51,9 @@ func (a *app) demoCommand() *cobra.Command {
 // demo runs the real commands, as a user would type them, against a real controller.
 type demo struct {
 	*app
-	dir, company, key, self string
-	controller              *client.Client
-	failure                 error // the first; nothing runs after it
+	dir, company, state, key, self string
+	controller                     *client.Client
+	failure                        error // the first; nothing runs after it
 }
 
 func newDemo(ctx context.Context, a *app, dir string) (d *demo, err error) {
@@ -65,7 +66,7 @@ func newDemo(ctx context.Context, a *app, dir string) (d *demo, err error) {
 	if err := errors.Join(err, errSelf); err != nil {
 		return nil, err
 	}
-	d = &demo{app: a, dir: dir, company: filepath.Join(dir, "company"), key: filepath.Join(dir, "key"), self: self}
+	d = &demo{app: a, dir: dir, company: filepath.Join(dir, "company"), state: filepath.Join(dir, "state"), key: filepath.Join(dir, "key"), self: self}
 	if _, err := auth.MakeKey(d.key, "charter demo"); err != nil {
 		return nil, fmt.Errorf("the demo needs an empty folder: %w", err)
 	}
@@ -83,52 +84,6 @@ func (d *demo) connect(ctx context.Context, c *controller.Controller) {
 		track(ctx, d.company, c.Branch, c.URL()+api.GitPath)
 		d.failure = errors.Join(saveFolderLogin(d.company, d.controller),
 			letGitPush(ctx, d.company, "--local", filepath.Join(d.dir, "git-credentials"), d.controller))
-	}
-}
-
-func (d *demo) tell(ctx context.Context) error {
-	const controls = "employees/bookkeeper/controls.yaml"
-	d.printf("A new company is live at %s, from the repository in %s.\n", d.controller.URL, d.company)
-	d.say("1. The receptionist takes a bill and hands it on. The bookkeeper must ask before it records it.")
-	d.takeBill(ctx, "Acme Paper", 4205)
-	d.run(ctx, true, "charter", "inbox")
-	if items, err := d.controller.Inbox(ctx); len(items) == 1 {
-		d.run(ctx, true, "charter", "approve", items[0].ID)
-	} else if d.failure == nil {
-		return errors.Join(errors.New("the bookkeeper didn't ask"), err)
-	}
-
-	d.say("2. Anyone who may push can take authority away. It is live before git returns.")
-	d.commit(ctx, controls, "create: approval", "create: blocked", "Block new bills")
-	d.run(ctx, true, "git", "push", "--quiet")
-	d.takeBill(ctx, "Acme Paper", 1300)
-
-	d.say("3. Authority grows only with an owner's sign-off.")
-	d.commit(ctx, controls, "create: blocked", "create: {setting: always, max_cents: 10000}", "Record small bills unasked")
-	d.run(ctx, false, "git", "push", "--quiet")
-	d.run(ctx, true, "charter", "sign", "--key", "../key", "--yes")
-	d.run(ctx, true, "git", "push", "--quiet")
-	d.takeBill(ctx, "Birch Couriers", 1850)
-	return d.failure
-}
-
-func (d *demo) suggest(leaving bool) {
-	d.say("Three things to try:")
-	d.printf("  export PATH=%s:$PATH; cd %s\n", shellQuote(filepath.Dir(d.self)), shellQuote(d.company))
-	if leaving {
-		d.printf("  charter serve --host . --state ../state --listen %s &\n", strings.TrimPrefix(d.controller.URL, "http://"))
-		d.printf("  charter login %s --key ../key\n", d.controller.URL)
-	}
-	d.printf(`
-  1. Send a bill that is past the limit, and answer it:
-       charter run receptionist take-bill --input amountCents=25000; charter inbox
-  2. Ask what an employee may do, and why:
-       charter can bookkeeper ledger.billpayment.create; charter grants bookkeeper
-  3. Edit employees/bookkeeper/controls.yaml (try a typo too), and then:
-       charter plan; git commit -am "Try it"; git push
-`)
-	if !leaving {
-		d.say("The controller goes on running, so use another terminal. Ctrl-C stops it.")
 	}
 }
 
@@ -155,18 +110,19 @@ func (d *demo) run(ctx context.Context, shouldSucceed bool, words ...string) {
 	}
 }
 
-// takeBill also shows what came of the handoff.
-func (d *demo) takeBill(ctx context.Context, vendor string, cents int) {
-	d.run(ctx, true, "charter", "run", "receptionist", "take-bill", "--input", "vendor="+vendor, "--input", fmt.Sprint("amountCents=", cents), "--wait")
-	if d.failure != nil {
-		return
+// await returns the newest run of a workflow, once there are so many and it has ended or waits.
+func (d *demo) await(ctx context.Context, workflow string, count int) (newest client.Run) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for ; d.failure == nil; time.Sleep(50 * time.Millisecond) {
+		runs, err := d.controller.Runs(ctx, client.RunFilter{Workflow: workflow, Limit: count})
+		if err != nil {
+			d.failure = fmt.Errorf("the demo waited in vain for %s; `charter doctor` says what this machine lacks: %w", workflow, err)
+		} else if len(runs) == count && runs[0].Settled() {
+			return runs[0]
+		}
 	}
-	runs, err := d.controller.Runs(ctx, client.RunFilter{Workflow: "record-bill", Limit: 1})
-	if len(runs) == 0 {
-		d.failure = errors.Join(errors.New("the bookkeeper didn't wake"), err)
-	} else if runs[0], d.failure = d.controller.Wait(ctx, runs[0].ID); d.failure == nil {
-		d.printOutcome(runs[0])
-	}
+	return newest
 }
 
 func (d *demo) commit(ctx context.Context, file, old, replacement, message string) {

@@ -2,18 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/charter-controller/charter/controller/connection"
-	"github.com/charter-controller/charter/controller/secret"
-	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -47,10 +42,23 @@ func (c checkup) atMostWarning() checkup {
 	return c
 }
 
+// maxFindings is how many things one piece of advice names.
+const maxFindings = 5
+
+// advice passes with no findings, and is otherwise a warning that lists them.
+func advice(name string, findings []string, fine, fix string) checkup {
+	if len(findings) == 0 {
+		return checkup{name, checkupOK, fine, ""}
+	} else if more := len(findings) - maxFindings; more > 0 {
+		findings = append(findings[:maxFindings:maxFindings], fmt.Sprintf("and %d more", more))
+	}
+	return checkup{name, checkupWarning, strings.Join(findings, "\n"), fix}
+}
+
 func (a *app) doctorCommand() *cobra.Command {
-	var state, stage string
-	cmd := command("doctor", "Check that this machine has what the company needs, and say how to mend what it lacks", 0, 0, func(ctx context.Context, _ []string) error {
-		checks, err := examine(ctx, state, stage)
+	var x examination
+	cmd := command("doctor", "Check this machine and the company's habits, and say how to mend what is amiss", 0, 0, func(ctx context.Context, _ []string) error {
+		checks, err := x.run(ctx)
 		if err != nil {
 			return err
 		}
@@ -60,7 +68,10 @@ func (a *app) doctorCommand() *cobra.Command {
 		err = report(a, result, func() {
 			var rows [][]string
 			for _, c := range checks {
-				if rows = append(rows, []string{c.State, c.Name, strings.ReplaceAll(c.Detail, "\n", "; ")}); c.Fix != "" {
+				for line := range strings.SplitSeq(c.Detail, "\n") {
+					rows, c.State, c.Name = append(rows, []string{c.State, c.Name, line}), "", ""
+				}
+				if c.Fix != "" {
 					rows = append(rows, []string{"", "", "To fix: " + c.Fix})
 				}
 			}
@@ -71,79 +82,46 @@ func (a *app) doctorCommand() *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().StringVar(&state, "state", "", "decrypt age: secrets with the key of the controller whose state is in `DIR`")
-	cmd.Flags().StringVar(&stage, "stage", schema.StageProduction, "check the connections of this `STAGE`")
+	cmd.Flags().StringVar(&x.state, "state", "", "decrypt age: secrets with the key of the controller whose state is in `DIR`")
+	cmd.Flags().StringVar(&x.stage, "stage", schema.StageProduction, "check the connections of this `STAGE`")
+	cmd.Flags().BoolVar(&x.askModels, "ask-models", false, "send each model that employees think with a short request, which costs a few tokens")
 	return a.reports(cmd)
 }
 
-// examine reaches no server, and runs no plugin.
-func examine(ctx context.Context, state, stage string) ([]checkup, error) {
-	if state == "" {
+// examination is what doctor was asked to look at.
+type examination struct {
+	state, stage string
+	askModels    bool
+}
+
+// run changes nothing, and runs no plugin.
+func (x examination) run(ctx context.Context) ([]checkup, error) {
+	if x.state == "" {
 		scratch, err := os.MkdirTemp("", "charter-doctor-") // for plugins that are in the repository
 		if err != nil {
 			return nil, err
 		}
 		defer os.RemoveAll(scratch)
-		state = scratch
+		x.state = scratch
 	}
-	connections, err := besideController(state)
+	connections, err := besideController(x.state)
 	if err != nil {
 		return nil, err
 	}
-	version, err := git(ctx, ".", "version")
-	checks := []checkup{
-		checkupOf("git", err, version, "install git, and put it on PATH"),
-		checkupOf("sandbox", connections.Sandbox.Check(), connections.Sandbox.Name(), "install bubblewrap, as with `apt install bubblewrap` or `dnf install bubblewrap`"),
-	}
+	checks := examineMachine(ctx, connections)
 	if _, err := companyRoot(); err != nil {
-		checks = append(checks, checkupOf("company", err, "", "run this in a company's repository to check its connections too").atMostWarning())
-	} else if built, err := buildWorkTree(ctx, nil); err != nil {
-		checks = append(checks, checkupOf("company", err, "", "run `charter check`, which lists every problem"))
-	} else {
-		checks = append(append(checks, checkupOf("company", nil, built.Company.Name, "")), examineProviders(connections, built, stage)...)
+		return append(checks, checkupOf("company", err, "", "run this in a company's repository to check that too").atMostWarning()), nil
 	}
-	login, err := savedLogin()
+	built, err := buildWorkTree(ctx, nil)
 	if err != nil {
-		return append(checks, checkupOf("login", errors.New("there is none"), "", "charter login URL").atMostWarning()), nil
+		return append(checks, checkupOf("company", err, "", "run `charter check`, which lists every problem")), nil
 	}
-	return append(checks, checkupOf("login", nil, "saved for "+login.URL+"; `charter status` tries it", "")), nil
-}
-
-func examineProviders(connections *connection.Connections, built *revision.Revision, stage string) (checks []checkup) {
-	program := func(name string, p schema.Provider) checkup {
-		return checkupOf(name, connections.CheckProgram(built, p), "it has what it needs to run", "install what it names, or correct the name in the repository")
-	}
-	for _, slug := range slices.Sorted(maps.Keys(built.Company.Plugins)) {
-		if plugin := built.Company.Plugins[slug]; plugin.Auth == nil {
-			checks = append(checks, program("plugin "+slug, schema.Provider{Plugin: plugin}))
-		}
-	}
-	for _, c := range built.Company.Connections {
-		if !slices.Contains(c.Stages, stage) {
-			continue
-		}
-		if c.URL == "" {
-			checks = append(checks, program("connection "+c.Name, schema.Provider{Plugin: built.Company.Plugins[c.Plugin.Name], Connection: c}))
-		}
-		for _, variable := range slices.Sorted(maps.Keys(c.Secrets)) {
-			checks = append(checks, examineSecret(connections.Secrets, built, fmt.Sprintf("secret %s of %s", variable, c.Name), c.Secrets[variable]))
-		}
-	}
-	return checks
-}
-
-func examineSecret(secrets *secret.Store, built *revision.Revision, name string, reference schema.SecretRef) checkup {
-	value, err := secrets.Get(built, reference)
-	scheme, where, _ := strings.Cut(string(reference), ":")
-	fix := map[string]string{
-		"env":  "set " + where + " in the controller's environment",
-		"file": "put the value in " + where + ", readable by the controller's user alone",
-		"age":  "charter secret set " + where,
-	}[scheme]
-	if errors.Is(err, secret.ErrNoKey) {
-		return checkupOf(name, nil, "secrets/"+where+".age is there; with --state, it is decrypted too", "")
-	} else if err == nil && !secrets.In([]byte(value)) {
-		return checkup{name, checkupWarning, "it is too short to be masked in what programs print", "choose a longer one"}
-	}
-	return checkupOf(name, err, string(reference)+" can be read", fix)
+	return slices.Concat(checks,
+		[]checkup{checkupOf("company", nil, built.Company.Name, "")},
+		examinePrograms(connections, built, x.stage),
+		examineSecrets(connections.Secrets, built, x.stage),
+		examineModels(ctx, connections.Secrets, built, x.askModels),
+		examineFiles(built, x.stage),
+		examineHistory(ctx, built.Company),
+	), nil
 }

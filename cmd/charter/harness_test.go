@@ -42,7 +42,7 @@ func runTests(m *testing.M) int {
 		err = os.Symlink(self, filepath.Join(binDir, "charter"))
 	}
 	if err == nil {
-		err = goBuild(binDir, "../charter-ledger")
+		err = goBuild(binDir, "../charter-ledger", "../charter-mail")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -43,9 +43,6 @@ paper,40
 
 func TestAMailIsAnsweredOnceAcrossACrash(t *testing.T) {
 	t.Parallel()
-	if err := goBuild(binDir, "../charter-mail"); err != nil {
-		t.Fatal(err)
-	}
 	dovecot, mailpit := plugintest.StartDovecot(t, ""), plugintest.StartMailpit(t, false)
 	dovecot.Deliver(t, order("past"), time.Now().Add(-time.Hour))
 	dana := found(t)

@@ -116,7 +116,7 @@ func TestTheDemoTellsItsStoryAndLeavesTheUsersSettingsAlone(t *testing.T) {
 	t.Parallel()
 	you := newPerson(t, "you")
 	contains(t, you.must("charter", "demo", "--exit", t.TempDir()),
-		"asks to record a bill", "ledger.bill.create is denied", "Refused: 1 change needs an owner's sign-off", `"vendor":"Birch Couriers"`, "Three things to try")
+		"closer asks to send mail to ann@example.com", "asks to record a bill", `"number":"A-1001"`, "ledger.bill.create is denied", "Refused: 1 change needs an owner's sign-off", `"vendor":"Birch Couriers"`, "Three things to try")
 	if exists(you.home+"/.gitconfig") || exists(you.home+"/.config/charter/login.json") {
 		t.Fatal("the demo changed the user's own settings")
 	}
