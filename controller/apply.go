@@ -24,6 +24,9 @@ func (c *Controller) apply(live reconcile.Version) (said []string) {
 	c.noteOrigins(live, changed)
 	c.Gate.Secrets.Learn(live.Revision)
 	c.Connections.Apply(live.Revision)
+	if err := c.ApplySeats(context.Background(), live.Company); err != nil {
+		c.Log.Warn("the tokens of retired employees don't work, but can't be deleted yet", "error", err)
+	}
 	changes := c.Triggers.Apply(live)
 	if err := c.Triggers.Save(); err != nil {
 		c.Log.Warn("the new clocks can't be stored yet, and until then won't catch up after a crash", "error", err)

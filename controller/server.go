@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/charter-controller/charter/controller/api"
+	"github.com/charter-controller/charter/controller/mcpserver"
 )
 
 // server answers probes from the moment that it listens, and the rest once a revision is live.
@@ -102,6 +103,7 @@ func (c *Controller) readiness(w http.ResponseWriter, r *http.Request) {
 func (c *Controller) serve(context.Context) error {
 	s, transport := c.server, &api.API{Service: &c.Service, Log: c.Log}
 	transport.Mount(s.main)
+	(&mcpserver.Server{Service: &c.Service, Log: c.Log}).Mount(s.main)
 	s.hooks.Handle("/hooks/", c.Triggers.Hooks())
 	if c.Follow != nil {
 		transport.MountForgeHook(s.hooks)

@@ -175,16 +175,3 @@ func (a *app) logoutCommand() *cobra.Command {
 		return nil
 	})
 }
-
-func (a *app) tokenCommand() *cobra.Command {
-	var request client.TokenRequest
-	cmd := online("token", "Print a new token: your own, or one for a webhook", 0, 0, func(ctx context.Context, controller *client.Client, _ []string) error {
-		token, err := controller.NewToken(ctx, request)
-		if err != nil {
-			return err
-		}
-		return report(a, token, func() { a.printf("%s\n", token.Token) })
-	})
-	cmd.Flags().StringVar(&request.Hook, "hook", "", "make it good only for the webhook of `EMPLOYEE/WORKFLOW`")
-	return a.reports(cmd)
-}

@@ -54,6 +54,7 @@ func (a *API) Mount(mux *http.ServeMux) {
 	mux.Handle("POST /api/v1/login", open(a, s.Login))
 	mux.Handle("POST /api/v1/logout", query(a, func(c call) (nothing, error) { return nothing{}, s.Auth.Revoke(c.ctx, c.who) }))
 	mux.Handle("POST /api/v1/tokens", command(a, s.NewToken))
+	mux.Handle("POST /api/v1/tokens/revoke", command(a, s.RevokeTokens))
 
 	mux.Handle("GET /api/v1/head", query(a, func(call) (client.Head, error) { return s.Head(), nil }))
 	mux.Handle("GET /api/v1/status", query(a, func(call) (client.Status, error) { return s.Status(), nil }))
@@ -101,7 +102,7 @@ func (a *API) output(w http.ResponseWriter, c call) error {
 
 func (a *API) authenticated(handle func(http.ResponseWriter, call) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		who, err := a.Service.Auth.Check(r.Context(), bearer(r), auth.KindPerson)
+		who, err := a.Service.Auth.Check(r.Context(), Bearer(r), auth.KindPerson)
 		if err == nil {
 			err = handle(w, call{r, r.Context(), who})
 		}
@@ -109,7 +110,8 @@ func (a *API) authenticated(handle func(http.ResponseWriter, call) error) http.H
 	})
 }
 
-func bearer(r *http.Request) string {
+// Bearer returns the token of a request, if it has one.
+func Bearer(r *http.Request) string {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}

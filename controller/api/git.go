@@ -23,7 +23,7 @@ func (a *API) MountGit(mux *http.ServeMux) {
 	mux.HandleFunc(GitPath+"/", func(w http.ResponseWriter, r *http.Request) {
 		_, token, isBasic := r.BasicAuth()
 		if !isBasic {
-			token = bearer(r)
+			token = Bearer(r)
 		}
 		who, err := a.Service.Auth.Check(r.Context(), token, auth.KindPerson)
 		if errors.Is(err, auth.ErrUnauthenticated) {

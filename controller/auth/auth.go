@@ -33,6 +33,8 @@ type Kind string
 const (
 	KindPerson Kind = "person" // the API and git
 	KindHook   Kind = "hook"   // one workflow's webhook
+	// KindEmployee is for an outside agent, at /mcp.
+	KindEmployee Kind = "employee"
 )
 
 const (
@@ -53,6 +55,7 @@ type Identity struct {
 	Role    schema.Role
 	Kind    Kind
 	Subject string // for a hook, employee/workflow
+	Seat    Seat   // for an employee's token
 	Expires time.Time
 
 	key  ssh.PublicKey
@@ -131,10 +134,14 @@ func (a *Auth) Holder(key ssh.PublicKey) (Identity, error) {
 // Issue makes a token for a person, which lasts no longer than the proof behind
 // it, or with a subject, for a hook.
 func (a *Auth) Issue(ctx context.Context, by Identity, hook string) (string, Identity, error) {
-	token, id := "charter_"+strings.ToLower(rand.Text()+rand.Text()), by
 	if hook != "" {
-		id.Kind, id.Subject, id.Expires = KindHook, hook, time.Now().Add(hookLifetime)
+		by.Kind, by.Subject, by.Expires = KindHook, hook, time.Now().Add(hookLifetime)
 	}
+	return a.issue(ctx, by)
+}
+
+func (a *Auth) issue(ctx context.Context, id Identity) (string, Identity, error) {
+	token := "charter_" + strings.ToLower(rand.Text()+rand.Text())
 	return token, id, a.db.Update(ctx, func(tx *store.Tx) error {
 		if _, err := tx.Exec(`DELETE FROM tokens WHERE expires_at < $1`, store.Now()); err != nil {
 			return err
@@ -155,6 +162,8 @@ func (a *Auth) Check(ctx context.Context, token string, kind Kind) (Identity, er
 		`SELECT subject, person, public_key, expires_at FROM tokens WHERE hash = $1 AND kind = $2 AND expires_at > $3`, hashOf(token), kind, store.Now())
 	if err != nil {
 		return Identity{}, err
+	} else if len(rows) == 0 && kind == KindEmployee {
+		return Identity{}, fmt.Errorf("%w: the token is missing, expired or not an employee's; an owner can run charter token --employee NAME", ErrUnauthenticated)
 	} else if len(rows) == 0 {
 		return Identity{}, fmt.Errorf("%w: the token is missing, unknown or expired; run charter login", ErrUnauthenticated)
 	}

@@ -13,9 +13,20 @@ type Challenge struct {
 	Signature string `json:"signature,omitempty"`
 }
 
-// TokenRequest asks for a token: the caller's own, or one for a hook.
+// TokenRequest asks for a token: the caller's own, one for a hook, or an employee's.
 type TokenRequest struct {
 	Hook string `json:"hook,omitempty"` // employee/workflow
+
+	Employee string `json:"employee,omitempty"`
+	Context  string `json:"context,omitempty"`
+	Scope    string `json:"scope,omitempty"`
+	Days     int    `json:"days,omitempty"`
+}
+
+// Revocation asks to end all of an employee's tokens. The reply says how many there were.
+type Revocation struct {
+	Employee string `json:"employee"`
+	Ended    int    `json:"ended"`
 }
 
 // Token is shown once, when it is made.
@@ -24,6 +35,10 @@ type Token struct {
 	Person  string    `json:"person"`
 	Role    string    `json:"role"`
 	Expires time.Time `json:"expires"`
+
+	Employee string `json:"employee,omitempty"`
+	Context  string `json:"context,omitempty"`
+	Scope    string `json:"scope,omitempty"`
 }
 
 // Head is how the live revision stands to its source.

@@ -4,6 +4,7 @@
 //
 // No transaction is open during a call: intent is committed before it, and the
 // result after. A call that has an intent and no result is never simply repeated.
+// Only a read that is a run of its own has no stored intent: its record comes before its reply.
 package gate
 
 import (
@@ -57,31 +58,43 @@ type Request struct {
 // be passed again.
 func (g *Gate) Pass(ctx context.Context, req Request) (run.Step, error) {
 	p := &passage{Gate: g, Request: req}
-	for {
-		// Binding may read files, so it is done outside the transaction, and
-		// done again if a push lands in between.
-		p.state = g.Current()
-		p.bind()
-		err := g.DB.Update(ctx, func(tx *store.Tx) error {
-			if p.state != g.Current() {
+	p.bind()
+	return p.pass(ctx, func(tx *store.Tx) error { return p.admit(ctx, tx) }, func(*store.Tx) error { return nil })
+}
+
+// pass makes the call if admit leaves its step started. The last commit includes leave.
+func (p *passage) pass(ctx context.Context, admit, leave func(*store.Tx) error) (run.Step, error) {
+	before := p.Step
+	// Binding may read files, so it is done outside the transaction, and
+	// done again if a push lands in between.
+	for ; ; p.bind() {
+		err := p.DB.Update(ctx, func(tx *store.Tx) error {
+			if p.state != p.Current() {
 				return errSuperseded
+			} else if err := admit(tx); err != nil || p.Step.State == run.StepStarted {
+				return err
 			}
-			return p.admit(ctx, tx)
+			return leave(tx)
 		})
 		if err == nil {
 			break
 		} else if !errors.Is(err, errSuperseded) {
-			return req.Step, err
+			return before, err
 		}
 	}
 	if p.Step.State != run.StepStarted {
 		return p.Step, nil
 	}
-	output, err := p.call.Run(ctx)
-	if err != nil && ctx.Err() != nil && !errors.Is(context.Cause(ctx), run.ErrCancelled) {
+	output, failure := p.call.Run(ctx)
+	if failure != nil && ctx.Err() != nil && !errors.Is(context.Cause(ctx), run.ErrCancelled) {
 		return p.Step, ctx.Err() // cut off by a stop, which the next turn treats as it does a crash
 	}
-	err = g.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error { return p.conclude(tx, output, err) })
+	err := p.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+		if err := p.conclude(tx, output, failure); err != nil {
+			return err
+		}
+		return leave(tx)
+	})
 	return p.Step, err
 }
 
@@ -106,6 +119,7 @@ type passage struct {
 }
 
 func (p *passage) bind() {
+	p.state = p.Current()
 	p.call = p.Bind(p.state.Live)
 	var err error
 	if len(p.call.Args) > tool.MaxArgs {
@@ -166,6 +180,7 @@ func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item) error {
 	if err := p.decide(tx); err != nil {
 		return err
 	}
+	p.count(tx)
 	approver := p.approver(answered)
 	permitted := p.decision.Verdict == grant.Allow || p.decision.Verdict != grant.Deny && approver != ""
 	switch {
@@ -203,7 +218,7 @@ func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item) error {
 	return p.conclude(tx, output, failure)
 }
 
-func (p *passage) decide(tx *store.Tx) error {
+func (p *passage) decide(from store.Reader) error {
 	now := time.Now()
 	call := grant.Call{
 		Employee: p.Run.Employee, Operation: p.call.Operation, Args: p.args,
@@ -211,7 +226,7 @@ func (p *passage) decide(tx *store.Tx) error {
 	}
 	var err error
 	if p.day = p.state.Live.Grants.Day(now); !p.resumed {
-		if call.Used, err = readUsage(tx, p.day, call); err != nil {
+		if call.Used, err = readUsage(from, p.day, call); err != nil {
 			return err
 		}
 	}
@@ -224,8 +239,11 @@ func (p *passage) decide(tx *store.Tx) error {
 		}
 	}
 	p.decision, p.decidedBy = decision, by.Commit
-	tx.After(p.Metrics.Decisions.WithLabelValues(decision.Verdict.String(), decision.Mark.String()).Inc)
 	return nil
+}
+
+func (p *passage) count(tx *store.Tx) {
+	tx.After(p.Metrics.Decisions.WithLabelValues(p.decision.Verdict.String(), p.decision.Mark.String()).Inc)
 }
 
 func (p *passage) instructionsAreLive() bool {
@@ -272,31 +290,6 @@ func (p *passage) raise(tx *store.Tx, kind inbox.Kind, event journal.Event, reas
 	}
 	p.Step.State, p.Step.Error = run.StepWaiting, fmt.Sprintf("%s waits for a person: %s", p.call.Operation, item.ID)
 	return p.Runs.Record(tx, p.Run.ID, &p.Step)
-}
-
-// conclude records a call's result. A failure that may have had its effect is
-// not one to try again, unless doing so is harmless.
-func (p *passage) conclude(tx *store.Tx, output []byte, failure error) error {
-	state, event, problem := run.StepSucceeded, journal.Succeeded, ""
-	output = p.Secrets.Mask(output)
-	detail := excerpt(output)
-	if failure != nil {
-		state, event, problem, output = run.StepFailed, journal.Failed, p.Secrets.MaskText(failure.Error()), nil
-		if p.resumed && p.mark() != schema.MarkRead { // this failure says nothing of the first try
-			return p.raise(tx, inbox.KindUnknown, journal.Unknown, "the controller stopped during the call, and repeating it failed: "+problem)
-		} else if errors.As(failure, new(tool.Uncertain)) && p.mark() != schema.MarkRead {
-			if state = run.StepUncertain; p.call.Repeatable {
-				state = run.StepInterrupted
-			}
-		}
-		detail = problem
-	} else if len(bytes.TrimSpace(output)) == 0 {
-		state = run.StepEmpty
-	}
-	if err := p.journal(tx, event, detail, ""); err != nil {
-		return err
-	}
-	return p.finish(tx, state, output, problem)
 }
 
 func (p *passage) finish(tx *store.Tx, state run.StepState, output []byte, problem string) error {

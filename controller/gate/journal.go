@@ -10,6 +10,7 @@ import (
 
 	"github.com/charter-controller/charter/controller/inbox"
 	"github.com/charter-controller/charter/controller/journal"
+	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/reconcile/grant"
 )
@@ -22,6 +23,12 @@ func (p *passage) journal(tx *store.Tx, event journal.Event, detail, approver st
 	}
 	if event != journal.Succeeded && event != journal.Failed {
 		e.Args = p.call.Args
+		if p.Run.Kind == run.KindCall {
+			e.Detail += fmt.Sprintf("; an outside agent's call, with %s's token", p.Run.StartedBy)
+		}
+	}
+	if p.Run.Kind == run.KindCall && (event == journal.Allowed || event == journal.Denied) { // an ask is its answerer's
+		e.Person = cmp.Or(approver, p.Run.StartedBy)
 	}
 	if event == journal.Allowed && p.decision.Rule == grant.RuleAlways {
 		e.GrantedBy = p.Origins.Of(e.Employee, e.Operation).GrantedBy

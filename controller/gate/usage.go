@@ -8,13 +8,13 @@ import (
 	"github.com/charter-controller/charter/reconcile/grant"
 )
 
-func readUsage(tx *store.Tx, day string, call grant.Call) (grant.Usage, error) {
+func readUsage(from store.Reader, day string, call grant.Call) (grant.Usage, error) {
 	type sum struct {
 		scope        string
 		calls, cents int64
 	}
 	scopes := call.Scopes()
-	sums, err := store.All(context.Background(), tx, func(s *sum) []any { return []any{&s.scope, &s.calls, &s.cents} },
+	sums, err := store.All(context.Background(), from, func(s *sum) []any { return []any{&s.scope, &s.calls, &s.cents} },
 		`SELECT scope, calls, cents FROM usage WHERE day = $1 AND scope IN ($2, $3, $4)`, day, scopes[0], scopes[1], scopes[2])
 	return call.ReadUsage(func(scope string) (int64, int64) {
 		for _, s := range sums {

@@ -54,6 +54,8 @@ type Engine struct {
 	stop     context.CancelFunc
 	workers  sync.WaitGroup
 	turns    sync.Map // run id → *turn
+
+	firstTurns sync.RWMutex // each holds it for reading
 }
 
 // Open prepares an engine. Runs can be created at once, and advance after Start.
@@ -84,6 +86,8 @@ func (e *Engine) Stop(ctx context.Context) error {
 	close(e.draining)
 	e.stop()
 	e.workers.Wait()
+	e.workers.Go(func() { e.awaitFirstTurns(ctx) })
+	defer e.workers.Wait()
 	return e.queue.stop(ctx)
 }
 
@@ -96,11 +100,11 @@ func (e *Engine) Create(tx *store.Tx, r *Run) error {
 		r.EndedAt = r.CreatedAt
 		tx.After(func() { e.report(r) })
 	}
-	if err := keep(tx, r.ID, r.Input, r.Payload); err != nil {
+	if err := keep(tx, r.ID, r.Input, r.Payload, r.Output); err != nil {
 		return err
 	}
 	if _, err := tx.Exec(`INSERT INTO runs (`+runColumns+`) VALUES
-		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)`, r.columns()...); err != nil {
+		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)`, r.columns()...); err != nil || r.State != Queued {
 		return err
 	}
 	return e.giveTurns(tx, r.Employee, 1)

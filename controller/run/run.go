@@ -28,8 +28,8 @@ const (
 	Cancelled State = "cancelled"
 )
 
-// Ended reports whether the state is final.
-func (s State) Ended() bool { return s != Queued && s != Running && s != Waiting }
+// Ended reports whether the state is final. A run that isn't stored yet has none.
+func (s State) Ended() bool { return s != "" && s != Queued && s != Running && s != Waiting }
 
 // Kind says which driver advances a run.
 type Kind string
@@ -157,5 +157,12 @@ func HasOpen(ctx context.Context, from store.Reader, employee, workflow string) 
 func CountNotBegun(ctx context.Context, from store.Reader, employee, workflow string) (count int, err error) {
 	err = from.QueryRowContext(ctx, `SELECT count(*) FROM runs INDEXED BY runs_not_begun
 		WHERE commit_hash = '' AND ended_at IS NULL AND employee = $1 AND workflow = $2`, employee, workflow).Scan(&count)
+	return count, err
+}
+
+// CountWaitingCalls counts the runs of KindCall that wait in one of an employee's contexts.
+func CountWaitingCalls(ctx context.Context, from store.Reader, employee, context string) (count int, err error) {
+	err = from.QueryRowContext(ctx, `SELECT count(*) FROM runs WHERE ended_at IS NULL AND employee = $1 AND workflow = '' AND state = 'waiting'
+		AND kind = $2 AND context = $3`, employee, KindCall, context).Scan(&count)
 	return count, err
 }

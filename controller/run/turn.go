@@ -60,7 +60,7 @@ func (e *Engine) takeTurn(ctx context.Context, runID string) error {
 			return e.endTurn(tx, r, outcome, fault)
 		})
 	}
-	outcome, fault := e.drive(ctx, r)
+	outcome, fault := e.drive(ctx, r, e.Drivers[r.Kind])
 	if fault == nil {
 		if fault = end(outcome, nil); fault == nil {
 			return nil
@@ -92,7 +92,7 @@ func (e *Engine) beginTurn(tx *store.Tx, runID string) (*Run, error) {
 	return r, err
 }
 
-func (e *Engine) drive(ctx context.Context, r *Run) (outcome Outcome, err error) {
+func (e *Engine) drive(ctx context.Context, r *Run, driver Driver) (outcome Outcome, err error) {
 	if r.State.Ended() {
 		return Outcome{}, nil // it was cancelled with its turn in the queue
 	}
@@ -102,7 +102,7 @@ func (e *Engine) drive(ctx context.Context, r *Run) (outcome Outcome, err error)
 			outcome, err = Outcome{State: Failed, Reason: "a fault in Charter, which the controller's log describes"}, nil
 		}
 	}()
-	if outcome, err = e.Drivers[r.Kind](ctx, r); err != nil && ctx.Err() != nil {
+	if outcome, err = driver(ctx, r); err != nil && ctx.Err() != nil {
 		return Outcome{State: Queued}, nil // cut off by a stop or a cancellation, which is no fault
 	}
 	return outcome, err

@@ -65,8 +65,13 @@ func (s *Service) Login(ctx context.Context, proof client.Challenge) (client.Tok
 	return s.NewToken(ctx, who, client.TokenRequest{})
 }
 
-// NewToken needs no role: a hook's token starts only what its maker could start by hand.
+// NewToken needs no role, except for an employee's token: a hook's token starts only what its maker could start by hand.
 func (s *Service) NewToken(ctx context.Context, who auth.Identity, request client.TokenRequest) (client.Token, error) {
+	if request.Employee != "" {
+		return s.newEmployeeToken(ctx, who, request)
+	} else if request != (client.TokenRequest{Hook: request.Hook}) {
+		return client.Token{}, fmt.Errorf("%w: only an employee's token has a context, a scope or a number of days", ErrInvalid)
+	}
 	if request.Hook != "" {
 		employee, workflow, _ := strings.Cut(request.Hook, "/")
 		_, w, err := dispatch.Find(s.Reconciler.Current().Live.Company, employee, workflow)

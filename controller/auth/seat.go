@@ -1,0 +1,66 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/schema"
+)
+
+// Seat is where an employee's token lets an outside agent work.
+type Seat struct {
+	Employee string `json:"employee"`
+	Context  string `json:"context"`
+	Scope    string `json:"scope,omitempty"`
+}
+
+// IssueSeat makes an employee's token. With no context, it gets one of its own.
+func (a *Auth) IssueSeat(ctx context.Context, by Identity, seat Seat, lifetime time.Duration) (string, Identity, error) {
+	if seat.Context == "" {
+		seat.Context = "agent:" + strings.ToLower(rand.Text())
+	}
+	subject, _ := json.Marshal(seat) // strings always encode
+	by.Kind, by.Subject, by.Seat, by.Expires = KindEmployee, string(subject), seat, time.Now().Add(lifetime)
+	return a.issue(ctx, by)
+}
+
+// CheckSeat returns the maker and the seat of an employee's token. It holds only
+// while its maker could make it again. It has none of their role.
+func (a *Auth) CheckSeat(ctx context.Context, token string) (Identity, error) {
+	id, err := a.Check(ctx, token, KindEmployee)
+	if err != nil {
+		return Identity{}, err
+	} else if err := json.Unmarshal([]byte(id.Subject), &id.Seat); err != nil {
+		return Identity{}, err
+	}
+	switch {
+	case id.Role < schema.RoleOwner:
+		return Identity{}, fmt.Errorf("%w: %s, who made the token, is no longer an owner", ErrUnauthenticated, id.Person)
+	case a.current().Live.Company.Employee(id.Seat.Employee) == nil:
+		return Identity{}, fmt.Errorf("%w: %s has been retired", ErrUnauthenticated, id.Seat.Employee)
+	}
+	id.Role = 0
+	return id, nil
+}
+
+// RevokeSeats ends the tokens of each employee that ends picks, and counts them.
+func (a *Auth) RevokeSeats(ctx context.Context, ends func(employee string) bool) (count int, err error) {
+	subjects, err := store.All(ctx, a.db, store.Column[string], `SELECT DISTINCT subject FROM tokens WHERE kind = $1`, KindEmployee)
+	for _, subject := range subjects {
+		var seat Seat
+		if json.Unmarshal([]byte(subject), &seat) != nil || ends(seat.Employee) {
+			err = errors.Join(err, a.db.Update(ctx, func(tx *store.Tx) error {
+				ended, err := tx.Exec(`DELETE FROM tokens WHERE kind = $1 AND subject = $2`, KindEmployee, subject)
+				count += int(ended)
+				return err
+			}))
+		}
+	}
+	return count, err
+}
