@@ -111,3 +111,10 @@ func (a *admission) cause(fallback string) string {
 	}
 	return fallback
 }
+
+// compare plans with the planner of admission, which knows the live employees already.
+func (r *Reconciler) compare(base, head Version) *plan.Plan {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.reviewer.planner.Compare(base.Revision, head.Revision)
+}

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/charter-controller/charter/reconcile/edit"
-	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/reconcile/source"
 )
 
@@ -52,8 +51,7 @@ func (r *Reconciler) Adopt(ctx context.Context, d Draft, owner string, key ssh.S
 	return r.Propose(ctx, Wish{
 		Owner: owner, Message: fmt.Sprintf("%s\n\nProposed by %s.", info.Subject, info.Author.Name),
 		Edit:  func(live Version) (map[string][]byte, error) { return r.Rebase(ctx, d, live) },
-		Meant: func(plan.Change) bool { return true },
-		shown: new(plan.Planner).Compare(base.Revision, drafted.Revision),
+		shown: r.compare(base, drafted),
 	}, key, secret)
 }
 

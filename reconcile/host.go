@@ -55,14 +55,9 @@ func (r *Reconciler) receiveLive(ctx context.Context, push *source.Push, person 
 		return "Refused: " + a.plan.Summary() + "\n" + a.plan.Text() + "An owner can run: charter sign\n" +
 			"To hand it to one, push it as a branch: git push origin HEAD:refs/heads/NAME\n", errors.New("needs a sign-off")
 	}
-	if err := push.Accept(); err != nil {
-		return "", err
-	}
-	applied, err := r.promote(ctx, a.Version, a.cause("pushed by "+person), a.spends)
+	applied, err := r.land(ctx, a, "pushed by "+person, push.Accept)
 	if err != nil {
-		// The branch has moved. Holding the commit at least lets what it revokes take effect.
-		_ = r.settle(ctx, a.Commit, Held, err.Error(), &a.Version) // the store is what has failed
-		return "", fmt.Errorf("the commit is stored, and will go live once this is mended: %w", err)
+		return "", err
 	}
 	result = "live"
 	messages = fmt.Sprintf("Live: %s (was %s). %s\n%s", Short(a.Commit), Short(before.Commit), a.plan.Summary(), a.plan.Text())
@@ -70,6 +65,20 @@ func (r *Reconciler) receiveLive(ctx context.Context, push *source.Push, person 
 		messages += "  " + plan.Plain(line) + "\n"
 	}
 	return messages + listDiagnostics(newWarnings(before.Warnings, a.Warnings)), nil
+}
+
+// land moves the hosted branch to a commit that was admitted, and makes that live. Hold mu.
+func (r *Reconciler) land(ctx context.Context, a admission, cause string, move func() error) ([]string, error) {
+	if err := move(); err != nil {
+		return nil, err
+	}
+	applied, err := r.promote(ctx, a.Version, a.cause(cause), a.spends)
+	if err != nil {
+		// The branch has moved. Holding the commit at least lets what it revokes take effect.
+		_ = r.settle(ctx, a.Commit, Held, err.Error(), &a.Version) // the store is what has failed
+		return nil, fmt.Errorf("the commit is stored, and will go live once this is mended: %w", err)
+	}
+	return applied, nil
 }
 
 // receiveOther stores a branch whatever it holds, and says what merging it would do.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -18,14 +19,19 @@ import (
 	"github.com/charter-controller/charter/schema"
 )
 
-// Wish is a change that an owner asks the controller to commit.
+// Wish is a change that a person asks the controller to commit.
 type Wish struct {
+	// Owner is who asks. If the change only narrows, it may be anyone.
 	Owner   string
 	Message string
 	// Edit returns the files to change in the live revision.
 	Edit func(live Version) (map[string][]byte, error)
-	// Meant reports whether a change is one that the owner asked for. Only those are attested.
+	// Meant reports whether a change is one that the owner asked for. Only those are attested. Nil means all.
 	Meant func(plan.Change) bool
+	// Check, if set, may refuse what the edit comes to.
+	Check func(edited Version, p *plan.Plan) error
+	// Digest, if set, is what Rehearse gave. A wish that has come to mean anything else is refused.
+	Digest string
 
 	// shown is the plan that the owner read, if there was one. It is attested in place of the plan as it now is.
 	shown *plan.Plan
@@ -46,8 +52,8 @@ var (
 	ErrOutgrown      = errors.New("the company has changed since it was proposed, and what was shown doesn't cover this")
 )
 
-// Propose commits a wish with a sign-off that key attests for its owner. The
-// commit is admitted as any other is: this is no second way to become live.
+// Propose commits a wish. What it widens or steers gets a sign-off that key attests for
+// its owner. The commit is admitted as any other is: this is no second way to become live.
 func (r *Reconciler) Propose(ctx context.Context, wish Wish, key ssh.Signer, secret Secret) (Proposal, error) {
 	r.proposing.Lock()
 	defer r.proposing.Unlock()
@@ -93,32 +99,65 @@ func (r *Reconciler) CanPropose() error {
 	return nil
 }
 
-func (r *Reconciler) commitWish(ctx context.Context, live Version, wish Wish, key ssh.Signer) (string, *plan.Plan, error) {
+// Rehearse shows what a wish would commit, and moves no branch.
+func (r *Reconciler) Rehearse(ctx context.Context, wish Wish) (Review, error) {
+	if err := r.CanPropose(); err != nil {
+		return Review{}, err
+	}
+	live := r.Current().Live
+	_, review, err := r.tryWish(ctx, live, wish)
+	if err == nil {
+		review.Diff, err = r.Repo.Diff(ctx, live.Commit, review.Commit)
+	}
+	return review, err
+}
+
+func (r *Reconciler) tryWish(ctx context.Context, live Version, wish Wish) (map[string][]byte, Review, error) {
 	files, err := wish.Edit(live)
 	if err != nil {
-		return "", nil, fmt.Errorf("%w: %w", ErrCannotPropose, err)
+		return nil, Review{}, fmt.Errorf("%w: %w", ErrCannotPropose, err)
 	}
-	author := authorOf(live, wish.Owner)
-	// The sign-off depends on the plan, and the plan on a tree, so the edit is first stored alone.
-	_, p, err := r.try(ctx, live, files, wish.Message, author)
+	edited, p, err := r.try(ctx, live, files, wish.Message, authorOf(live, wish.Owner))
+	if err == nil && wish.Check != nil {
+		err = wish.Check(edited, p)
+	}
 	if err != nil {
-		return "", nil, err
+		return nil, Review{}, err
 	}
 	for _, change := range p.Changes {
-		if !wish.Meant(change) {
-			return "", nil, fmt.Errorf("%w, since it would do more than was asked: %s", ErrCannotPropose, change.Sentence)
+		if wish.Meant != nil && !wish.Meant(change) {
+			return nil, Review{}, fmt.Errorf("%w, since it would do more than was asked: %s", ErrCannotPropose, change.Sentence)
 		}
 	}
-	signed, err := signoff.Make(cmp.Or(wish.shown, p), live.Company.ID.Name, wish.Owner, key, r.Now())
+	// The commit's hash holds the time, so the files stand for it.
+	shown := Review{Pending: Pending{Commit: edited.Commit}, Plan: p, Digest: digestOf(files, p)}
+	if wish.Digest != "" && wish.Digest != shown.Digest {
+		return nil, Review{}, ErrNotAsShown
+	}
+	return files, shown, nil
+}
+
+func (r *Reconciler) commitWish(ctx context.Context, live Version, wish Wish, key ssh.Signer) (string, *plan.Plan, error) {
+	// The sign-off depends on the plan, and the plan on a tree, so the edit is first stored alone.
+	files, tried, err := r.tryWish(ctx, live, wish)
+	if err != nil || OnlyNarrows(tried.Plan) {
+		return tried.Commit, tried.Plan, err
+	}
+	signed, err := signoff.Make(cmp.Or(wish.shown, tried.Plan), live.Company.ID.Name, wish.Owner, key, r.Now())
 	if err == nil {
-		err = r.checkCovered(live, p, signed)
+		err = r.checkCovered(live, tried.Plan, signed)
 	}
 	if err != nil {
 		return "", nil, err
 	}
 	maps.Copy(files, signed)
-	commit, err := r.Repo.CommitFiles(ctx, live.Commit, files, wish.Message, author)
-	return commit, p, err
+	commit, err := r.Repo.CommitFiles(ctx, live.Commit, files, wish.Message, authorOf(live, wish.Owner))
+	return commit, tried.Plan, err
+}
+
+// OnlyNarrows reports whether a plan has nothing that a sign-off would list.
+func OnlyNarrows(p *plan.Plan) bool {
+	return !slices.ContainsFunc(p.Changes, func(ch plan.Change) bool { return ch.Effect == plan.Widens || ch.Effect == plan.Steers })
 }
 
 func authorOf(live Version, name string) source.Author {
@@ -144,7 +183,7 @@ func (r *Reconciler) try(ctx context.Context, live Version, files map[string][]b
 	} else if err != nil {
 		return edited, nil, err
 	}
-	p := new(plan.Planner).Compare(live.Revision, edited.Revision)
+	p := r.compare(live, edited)
 	if len(p.Changes) == 0 {
 		return edited, nil, ErrNoChange
 	}

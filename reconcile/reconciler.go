@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/charter-controller/charter/reconcile/forge"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
 	"github.com/charter-controller/charter/schema"
@@ -34,6 +35,8 @@ type Config struct {
 	ControllerKey ssh.PublicKey
 	Log           *slog.Logger
 	Now           func() time.Time
+	// Console is the address at which a pull request's readers can sign it, if there is one.
+	Console string
 	// FetchTimeout ends a fetch that is stuck. The default is two minutes.
 	FetchTimeout time.Duration
 }
@@ -75,6 +78,8 @@ type Reconciler struct {
 	fetchNow, reportNow chan struct{}
 	unreported          []string // commits that went live since the forge was last told
 	forgeProblem        atomic.Pointer[string]
+	reporter            atomic.Pointer[forge.Reporter] // nil while no forge is named
+	branches            atomic.Pointer[branchList]
 }
 
 // New returns a reconciler with nothing live. Start it, or give it a work tree.

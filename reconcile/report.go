@@ -59,6 +59,7 @@ type forgeLink struct {
 func (r *Reconciler) report(ctx context.Context, link *forgeLink, secret Secret) error {
 	state := r.Current()
 	if state.Live.Company.Forge == nil {
+		r.reporter.Store(nil)
 		return nil
 	}
 	settings := *state.Live.Company.Forge
@@ -74,6 +75,7 @@ func (r *Reconciler) report(ctx context.Context, link *forgeLink, secret Secret)
 		}
 		*link = forgeLink{settings, token, client, forge.NewReporter(client, r.Branch)}
 	}
+	r.reporter.Store(link.reporter)
 
 	r.mu.Lock()
 	state, newlyLive := r.Current(), r.unreported
@@ -91,12 +93,8 @@ func (r *Reconciler) report(ctx context.Context, link *forgeLink, secret Secret)
 }
 
 func (r *Reconciler) review(ctx context.Context, pull forge.PullRequest, limit int) (forge.Report, error) {
-	fetching, cancel := context.WithTimeout(ctx, r.FetchTimeout)
-	defer cancel()
-	if head, err := r.Repo.FetchRef(fetching, *r.Remote, pull.Ref); err != nil {
+	if err := r.fetchAt(ctx, pull.Ref, pull.Head); err != nil {
 		return forge.Report{}, err
-	} else if head != pull.Head {
-		return forge.Report{}, fmt.Errorf("pull request %d moved while it was read", pull.Number)
 	}
 	p, err := r.preview(ctx, r.Repo.Objects, pull.Head)
 	failure := func(summary, details string) (forge.Report, error) {
@@ -119,11 +117,24 @@ func (r *Reconciler) review(ctx context.Context, pull forge.PullRequest, limit i
 	case err != nil:
 		return forge.Report{}, err
 	}
-	report := forge.Report{State: forge.StateSuccess, Summary: p.Summary(), Comment: p.Markdown(limit)}
+	state, link := forge.StateSuccess, ""
 	if p.Unsigned() > 0 {
-		report.State = forge.StateFailure
+		if state = forge.StateFailure; r.Console != "" {
+			link = fmt.Sprintf("\n\n[Review and sign it in Charter](<%s/changes/review?ref=%s>)\n", r.Console, pull.Ref)
+		}
 	}
-	return report, nil
+	return forge.Report{State: state, Summary: p.Summary(), Comment: p.Markdown(limit-len(link)) + link}, nil
+}
+
+// fetchAt fetches one of the remote's refs, and fails with source.ErrStale unless it is at the commit.
+func (r *Reconciler) fetchAt(ctx context.Context, ref, commit string) error {
+	ctx, cancel := context.WithTimeout(ctx, r.FetchTimeout)
+	defer cancel()
+	head, err := r.Repo.FetchRef(ctx, *r.Remote, ref)
+	if err == nil && head != commit {
+		return fmt.Errorf("%w: %s is no longer at %s", source.ErrStale, ref, Short(commit))
+	}
+	return err
 }
 
 // noteLive remembers the merges that went live, for their pull requests. Hold mu.

@@ -20,6 +20,11 @@ var ErrNotAccepted = errors.New("the commit can't be accepted")
 func (r *Reconciler) Accept(ctx context.Context, commit, owner string) error {
 	r.fetching.Lock()
 	defer r.fetching.Unlock()
+	return r.accept(ctx, commit, owner)
+}
+
+// accept needs fetching to be held.
+func (r *Reconciler) accept(ctx context.Context, commit, owner string) error {
 	defer nudge(r.reportNow)
 	state := r.Current()
 	switch person := state.Live.Company.People[owner]; {
@@ -96,6 +101,8 @@ func (r *Reconciler) admitTip(ctx context.Context, tip, present string) error {
 	cause := "fetched"
 	if present != "" {
 		cause = "accepted by " + present
+	} else if r.Remote == nil { // a push is live before it returns, and never comes this way
+		cause = "committed by the controller"
 	}
 	if _, err := r.promote(ctx, a.Version, a.cause(cause), a.spends); err != nil {
 		return errors.Join(err, r.settle(ctx, tip, Held, err.Error(), &a.Version))

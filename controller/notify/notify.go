@@ -2,7 +2,8 @@
 // expire. It works from the inbox and a mark for each person and channel, so a
 // crash or an outage delays a message and never loses one.
 //
-// A message never holds a link or a token that decides anything.
+// A notification never holds a link or a token that decides anything. The one
+// mail that does is the link to sign in, which is sent only when it is asked for.
 package notify
 
 import (
@@ -36,6 +37,7 @@ type Notifier struct {
 	Dispatcher *dispatch.Dispatcher
 	Current    func() *reconcile.State
 	Log        *slog.Logger
+	Console    string // its public address, if the operator gave one
 
 	conditions conditions
 	lines      map[address]*line
@@ -112,6 +114,9 @@ func (n *Notifier) tell(ctx context.Context, live reconcile.Version, person *sch
 		return l.failure
 	}
 	m := message{company: live.Company.Name, person: person}
+	if n.Console != "" {
+		m.inbox = n.Console + "/inbox"
+	}
 	owner, remindAfter := person.Role == schema.RoleOwner, live.Company.Asks.RemindAfter
 	m.News, err = inbox.NewsFor(ctx, n.DB, owner, l.seq, now, maxItems)
 	if m.reminder = err == nil && m.Count == 0 && now.Sub(l.toldAt.Time) >= remindAfter && now.Sub(l.looked) >= remindAfter/100; m.reminder {

@@ -34,6 +34,7 @@ type message struct {
 	company  string
 	person   *schema.Person
 	reminder bool
+	inbox    string // its address in the console, if there is one
 }
 
 func (m *message) subject() string {
@@ -54,34 +55,56 @@ func (m *message) paragraphs() (paragraphs []string) {
 	if more := m.Count - len(m.Items); more > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf("And %d more, which `charter inbox` lists.\n", more))
 	}
+	if m.inbox != "" {
+		paragraphs = append(paragraphs, "Answer at "+m.inbox+"\n")
+	}
 	return paragraphs
 }
 
 func (n *Notifier) send(ctx context.Context, live reconcile.Version, channel schema.Channel, m *message) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	secret := func(reference schema.SecretRef) (string, error) {
-		if reference == "" {
-			return "", nil
-		}
-		return n.Gate.Secrets.Get(live.Revision, reference)
-	}
 	send, reference := m.toWebhook, m.person.WebhookSecret
 	switch channel {
 	case schema.ChannelSlack:
 		send, reference = m.toSlack, m.person.Slack
 	case schema.ChannelMail:
-		server := live.Company.SMTP
-		send, reference = func(ctx context.Context, password string) error { return m.toMail(ctx, server, password) }, server.Password
+		return n.mail(ctx, live, m.person, m.subject(), strings.Join(m.paragraphs(), "\n"))
 	}
-	value, err := secret(reference)
+	value, err := n.secret(live, reference)
 	if err != nil {
 		return err
 	}
 	return send(ctx, value)
 }
 
-func (m *message) toMail(ctx context.Context, server *schema.SMTP, password string) error {
+func (n *Notifier) secret(live reconcile.Version, reference schema.SecretRef) (string, error) {
+	if reference == "" {
+		return "", nil
+	}
+	return n.Gate.Secrets.Get(live.Revision, reference)
+}
+
+// MailLink sends a person the link to sign in that was asked for in their name.
+func (n *Notifier) MailLink(ctx context.Context, name, link string, lifetime time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	live := n.Current().Live
+	person := live.Company.People[name]
+	if person == nil || live.Company.SMTP == nil {
+		return errors.New("the person or smtp has just left charter.yaml")
+	}
+	return n.mail(ctx, live, person, plan.Plain(fmt.Sprintf("[%.60s] Sign in to Charter", live.Company.Name)), fmt.Sprintf(
+		"This link signs you in as %s. It works once, within %.0f minutes.\n\n%s\n\nDon't pass it on. If you didn't ask for it, there is nothing to do.\n",
+		name, lifetime.Minutes(), link))
+}
+
+func (n *Notifier) mail(ctx context.Context, live reconcile.Version, to *schema.Person, subject, body string) error {
+	server := live.Company.SMTP
+	password, err := n.secret(live, server.Password)
+	if err != nil {
+		return err
+	}
 	options := []mail.Option{mail.WithPort(server.Port), mail.WithTimeout(sendTimeout), mail.WithTLSPolicy(mail.TLSMandatory)}
 	auth := mail.SMTPAuthAutoDiscover
 	if server.Port == 465 {
@@ -93,17 +116,17 @@ func (m *message) toMail(ctx context.Context, server *schema.SMTP, password stri
 		options = append(options, mail.WithSMTPAuth(auth), mail.WithUsername(server.User), mail.WithPassword(password))
 	}
 	letter := mail.NewMsg()
-	letter.Subject(m.subject())
+	letter.Subject(subject)
 	letter.SetGenHeader("Auto-Submitted", "auto-generated") // so that no one's away message answers it
-	letter.SetBodyString(mail.TypeTextPlain, strings.Join(m.paragraphs(), "\n"))
+	letter.SetBodyString(mail.TypeTextPlain, body)
 	sender, err := mail.NewClient(server.Host, options...)
-	if err := errors.Join(err, letter.From(server.From), letter.To(m.person.Email)); err != nil {
+	if err := errors.Join(err, letter.From(server.From), letter.To(to.Email)); err != nil {
 		return err
 	}
 	return sender.DialAndSendWithContext(ctx, letter)
 }
 
-// toSlack sends only plain_text, in which Slack finds no mention and no link.
+// toSlack sends what others wrote only as plain_text, in which Slack finds no mention and no link.
 func (m *message) toSlack(ctx context.Context, address string) error {
 	type text struct {
 		Type string `json:"type"`
@@ -123,6 +146,9 @@ func (m *message) toSlack(ctx context.Context, address string) error {
 		}
 		payload.Blocks = append(payload.Blocks, block{"section", text{"plain_text", paragraph}})
 	}
+	if m.inbox != "" { // the last paragraph, which is Charter's own
+		payload.Blocks[len(payload.Blocks)-1].Text = text{"mrkdwn", "<" + m.inbox + "|Answer in Charter>"}
+	}
 	body, _ := json.Marshal(payload) // strings always encode
 	return post(ctx, address, body, http.Header{})
 }
@@ -134,8 +160,9 @@ func (m *message) toWebhook(ctx context.Context, key string) error {
 		Person  string        `json:"person"`
 		Text    string        `json:"text"`
 		Count   int           `json:"count"`
+		URL     string        `json:"url,omitempty"`
 		Items   []client.Item `json:"items"`
-	}{Type: "inbox.new", Company: m.company, Person: m.person.Name, Text: m.subject(), Count: m.Count}
+	}{Type: "inbox.new", Company: m.company, Person: m.person.Name, Text: m.subject(), Count: m.Count, URL: m.inbox}
 	for _, item := range m.Items {
 		payload.Items = append(payload.Items, item.Public())
 	}

@@ -3,9 +3,11 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charter-controller/charter/controller/agent"
 	"github.com/charter-controller/charter/controller/auth"
@@ -35,7 +37,7 @@ func (s *Service) Chat(ctx context.Context, who auth.Identity, request client.Ch
 		return client.Sent{}, fmt.Errorf("%w: there is no employee or team %q%s", ErrInvalid, request.To, schema.DidYouMean(request.To, company.Slugs))
 	}
 	if code, found := hire.Code(request.Message); found && len(strings.Fields(request.Message)) <= maxCodeWords && len(request.Files) == 0 {
-		proposal, err := s.proposeInstall(ctx, who, code)
+		proposal, err := s.Install(ctx, who, code)
 		return client.Sent{Conversation: request.Conversation, Runs: []string{}, Proposal: &proposal}, err
 	}
 	opening, err := s.opening(who, request)
@@ -72,7 +74,9 @@ func (s *Service) opening(who auth.Identity, request client.ChatRequest) (conver
 			continue
 		} else if err == nil {
 			var text string
-			text, err = schema.PlainText(attached.Content)
+			if text, err = schema.PlainText(attached.Content); !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+				err = errors.New("it is some other kind of file, or text that isn't UTF-8")
+			}
 			opening.Text += fmt.Sprintf("\n\n[The attached file %q]\n%s", attached.Name, text)
 		}
 		if err != nil {

@@ -109,10 +109,6 @@ func (s *Service) checkOffer(item *inbox.Item) error {
 // grant makes an approval a standing one. The approval stands whatever comes of
 // this, so a failure is part of the reply and not an error.
 func (s *Service) grant(ctx context.Context, who auth.Identity, item *inbox.Item, maxCents *int64) *client.Proposal {
-	value := string(schema.SettingAlways)
-	if maxCents != nil {
-		value = fmt.Sprintf("{setting: always, max_cents: %d}", *maxCents)
-	}
 	proposal, err := s.Reconciler.Propose(ctx, reconcile.Wish{
 		Owner: who.Person, Message: fmt.Sprintf("Let %s perform %s without asking", item.Employee, item.Operation),
 		Edit: func(live reconcile.Version) (map[string][]byte, error) {
@@ -122,7 +118,7 @@ func (s *Service) grant(ctx context.Context, who auth.Identity, item *inbox.Item
 			path := live.Company.Employee(item.Employee).ControlsAt.File
 			controls, err := live.ReadFile(path)
 			if err == nil {
-				controls, err = edit.SetControl(controls, item.Operation, value)
+				controls, err = edit.SetControl(controls, item.Operation, controlValue(schema.SettingAlways, maxCents))
 			}
 			return map[string][]byte{path: controls}, err
 		},

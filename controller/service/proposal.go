@@ -25,8 +25,8 @@ func (s *Service) proposals() change.Proposals {
 	return change.Proposals{DB: s.DB, Reconciler: s.Reconciler}
 }
 
-// proposeInstall proposes what an install code names, for a person who has pasted it into a chat.
-func (s *Service) proposeInstall(ctx context.Context, who auth.Identity, code string) (client.Item, error) {
+// Install proposes what an install code names. It is anyone's, since an owner must accept the proposal.
+func (s *Service) Install(ctx context.Context, who auth.Identity, code string) (client.Item, error) {
 	item, err := s.proposals().Submit(ctx, change.Request{
 		Proposer: who.Person + " (a person)", Reason: who.Person + " gave the install code",
 		Edit: func(ctx context.Context, live reconcile.Version) (change.Edit, error) {

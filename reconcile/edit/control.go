@@ -15,6 +15,20 @@ func SetControl(file []byte, operation, value string) ([]byte, error) {
 	return editYAML(file, func(s *source, root *yaml.Node) error { return s.set(root, "operations", operation, value) })
 }
 
+// SetLimit returns a controls.yaml with one limit changed in a control that has
+// limits already. The others stay as they were written.
+func SetLimit(file []byte, operation, limit string, value int64) ([]byte, error) {
+	return editYAML(file, func(s *source, root *yaml.Node) error {
+		_, operations := lookup(root, "operations")
+		if operations == nil || operations.Anchor != "" {
+			return errShared
+		} else if key, _ := lookup(operations, operation); key == nil { // it comes from an alias
+			return errShared
+		}
+		return s.set(operations, operation, limit, fmt.Sprint(value))
+	})
+}
+
 // SetSwitch returns a controls.yaml, which may be empty, with one workflow switched on or off.
 func SetSwitch(file []byte, workflow string, enabled bool) ([]byte, error) {
 	return editYAML(file, func(s *source, root *yaml.Node) error {

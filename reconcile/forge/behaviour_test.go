@@ -41,7 +41,7 @@ func behave(t *testing.T, start func(*testing.T) *scene) {
 			asked := s.review("monday", unsigned)
 			want(t, "reviews", len(asked), 1)
 			ref := map[bool]string{false: "refs/pull/%d/head", true: "refs/merge-requests/%d/head"}[s.settings.Type == "gitlab"]
-			want(t, "pull request", asked[0], PullRequest{number, head, fmt.Sprintf(ref, number)})
+			want(t, "pull request", fmt.Sprintln(asked[0].Number, asked[0].Head, asked[0].Ref, asked[0].Branch), fmt.Sprintln(number, head, fmt.Sprintf(ref, number), "raise"))
 			want(t, "status", s.lastStatus(head), "charter/plan failure 1 change needs a sign-off")
 			s.wantComment(number, "may pay bills")
 			want(t, "reviews with nothing new", len(s.review("monday", signed)), 0)

@@ -33,6 +33,11 @@ type PullRequest struct {
 	Head string
 	// Ref names Head in the base repository, even if it comes from a fork.
 	Ref string
+	// Branch is the branch that it comes from, and is empty if that is a fork's.
+	Branch string
+	// Title is its author's own text.
+	Title, Author string
+	URL           string // of its web page
 }
 
 // dialect is what differs from one forge to the next.
@@ -59,9 +64,8 @@ type dialect interface {
 
 type pull struct {
 	PullRequest
-	url, base string
-	branch    string // empty if it comes from a fork
-	mergedAs  string // the commit that the merge left on base; empty until then
+	base     string
+	mergedAs string // the commit that the merge left on base; empty until then
 }
 
 type user struct {
@@ -140,7 +144,7 @@ func (c *Client) OpenPullRequest(ctx context.Context, head, base, title, body st
 	}
 	created, err := c.dialect.createPull(ctx, head, base, title, c.dialect.inert(body))
 	if err == nil {
-		return created.url, nil
+		return created.URL, nil
 	}
 	// Someone else may have been quicker, or only the reply was lost.
 	if page, _ := c.findPull(ctx, head, base); page != "" {
@@ -152,8 +156,8 @@ func (c *Client) OpenPullRequest(ctx context.Context, head, base, title, body st
 func (c *Client) findPull(ctx context.Context, head, base string) (string, error) {
 	pulls, err := c.openPulls(ctx, base)
 	for _, p := range pulls {
-		if p.branch == head {
-			return p.url, nil
+		if p.Branch == head {
+			return p.URL, nil
 		}
 	}
 	return "", err

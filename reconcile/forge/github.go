@@ -62,6 +62,8 @@ func (g githubStyle) tokenUser(ctx context.Context) (int64, error) {
 
 type githubPull struct {
 	Number     int
+	Title      string
+	User       struct{ Login string }
 	HTMLURL    string `json:"html_url"`
 	MergedAt   string `json:"merged_at"`
 	MergeSHA   string `json:"merge_commit_sha"`
@@ -72,9 +74,11 @@ type githubPull struct {
 }
 
 func (w githubPull) pull() pull {
-	p := pull{PullRequest: PullRequest{w.Number, w.Head.SHA, fmt.Sprintf("refs/pull/%d/head", w.Number)}, url: w.HTMLURL, base: w.Base.Ref}
+	p := pull{base: w.Base.Ref, PullRequest: PullRequest{
+		Number: w.Number, Head: w.Head.SHA, Ref: fmt.Sprintf("refs/pull/%d/head", w.Number), Title: w.Title, Author: w.User.Login, URL: w.HTMLURL,
+	}}
 	if w.Head.Repo.ID == w.Base.Repo.ID {
-		p.branch = w.Head.Ref
+		p.Branch = w.Head.Ref
 	}
 	// Before the merge, merge_commit_sha is only a trial.
 	if w.MergedAt != "" {

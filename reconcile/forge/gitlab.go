@@ -42,6 +42,8 @@ func (g gitlab) tokenUser(ctx context.Context) (int64, error) {
 type mergeRequest struct {
 	IID           int
 	State, SHA    string
+	Title         string
+	Author        struct{ Username string }
 	WebURL        string `json:"web_url"`
 	SourceBranch  string `json:"source_branch"`
 	TargetBranch  string `json:"target_branch"`
@@ -52,9 +54,11 @@ type mergeRequest struct {
 }
 
 func (w mergeRequest) pull() pull {
-	p := pull{PullRequest: PullRequest{w.IID, w.SHA, fmt.Sprintf("refs/merge-requests/%d/head", w.IID)}, url: w.WebURL, base: w.TargetBranch}
+	p := pull{base: w.TargetBranch, PullRequest: PullRequest{
+		Number: w.IID, Head: w.SHA, Ref: fmt.Sprintf("refs/merge-requests/%d/head", w.IID), Title: w.Title, Author: w.Author.Username, URL: w.WebURL,
+	}}
 	if w.SourceProject == w.TargetProject {
-		p.branch = w.SourceBranch
+		p.Branch = w.SourceBranch
 	}
 	// A fast-forward makes no merge commit.
 	if w.State == "merged" {

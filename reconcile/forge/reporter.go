@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -34,6 +35,7 @@ type Report struct {
 type Reporter struct {
 	client *Client
 	branch string
+	listed atomic.Pointer[[]pull]
 
 	mu       sync.Mutex
 	self     int64 // the token's user, once known
@@ -70,6 +72,7 @@ func (r *Reporter) Review(ctx context.Context, basis string, review func(context
 	if err != nil {
 		return err
 	}
+	r.listed.Store(&pulls)
 	var failures []error
 	open := map[int]bool{}
 	for _, p := range pulls {
@@ -93,6 +96,16 @@ func (r *Reporter) Review(ctx context.Context, basis string, review func(context
 	return errors.Join(failures...)
 }
 
+// Open returns the pull requests that were open when Review last asked. It never waits.
+func (r *Reporter) Open() (open []PullRequest) {
+	if listed := r.listed.Load(); listed != nil {
+		for _, p := range *listed {
+			open = append(open, p.PullRequest)
+		}
+	}
+	return open
+}
+
 // halted says why no request can be made now.
 func (r *Reporter) halted(ctx context.Context) error {
 	return cmp.Or(ctx.Err(), r.client.api.throttle.check())
@@ -102,7 +115,7 @@ func (r *Reporter) reviewOne(ctx context.Context, p pull, review func(context.Co
 	if err := checkCommit(p.Head); err != nil {
 		return err
 	}
-	head := target{p.Head, cmp.Or(p.branch, p.Ref)}
+	head := target{p.Head, cmp.Or(p.Branch, p.Ref)}
 	report, err := review(ctx, p.PullRequest)
 	if err != nil {
 		// The head may be green from a review against a branch that has moved since.

@@ -15,7 +15,20 @@ func (r *Repo) Diff(ctx context.Context, from, to string) (string, error) {
 			return "", err
 		}
 	}
-	return r.git.run(ctx, "diff-tree", "--patch", "--irreversible-delete", "--no-ext-diff", "--no-textconv", from, to)
+	return r.git.diff(ctx, from, to)
+}
+
+// MergeDiff is the Diff that merging head would make to base.
+func (o *Objects) MergeDiff(ctx context.Context, base, head string) (patch string, err error) {
+	err = o.withMerge(ctx, base, head, func(scratch program, root schema.Hash) (err error) {
+		patch, err = scratch.diff(ctx, base, root.String())
+		return err
+	})
+	return patch, err
+}
+
+func (g program) diff(ctx context.Context, from, to string) (string, error) {
+	return g.run(ctx, "diff-tree", "--patch", "--irreversible-delete", "--no-ext-diff", "--no-textconv", from, to)
 }
 
 // Changes returns the files that make one tree into another, as CommitFiles takes them.

@@ -33,6 +33,9 @@ var ErrStale = errors.New("the branch has moved")
 // Branch returns the commit at the tip of a branch, or "" if there is none.
 func (r *Repo) Branch(name string) (string, error) { return r.ref(branchRefs + name) }
 
+// Branches returns the commit at the tip of each branch, by its name.
+func (r *Repo) Branches() (map[string]string, error) { return r.refs(branchRefs) }
+
 // SetBranch durably moves a branch from old to new, or returns [ErrStale].
 // An old of "" creates the branch, and a new of "" deletes it.
 func (r *Repo) SetBranch(name, old, new string) error {

@@ -18,30 +18,40 @@ import (
 // branch. Keys are paths with slashes; nil content removes the file. A parent of
 // "" starts a history.
 func (r *Repo) CommitFiles(ctx context.Context, parent string, files map[string][]byte, message string, author Author) (string, error) {
-	if err := errors.Join(ctx.Err(), author.check()); err != nil {
+	if err := errors.Join(ctx.Err(), checkCommit(message, author)); err != nil {
 		return "", err
 	}
-	if strings.TrimSpace(message) == "" || strings.Contains(message, "\x00") || len(message) > schema.MaxFileSize {
-		return "", errors.New("a commit needs a message, in text of at most 1 MB")
-	}
 	var before commitObject
-	var parentLine string
+	var parents []string
 	if parent != "" {
 		var err error
 		if before, err = r.namedCommit(parent); err != nil {
 			return "", err
 		}
-		parentLine = "parent " + strings.ToLower(parent) + "\n"
+		parents = []string{parent}
 	}
 	d := draft{r.Objects, map[schema.Hash]object{}}
 	entries, err := d.edit(before.root, "", files)
 	if err != nil {
 		return "", err
 	}
-	root := d.add(plumbing.TreeObject, encodeFolder(entries))
+	return r.storeCommit(d, d.add(plumbing.TreeObject, encodeFolder(entries)), message, author, parents...)
+}
+
+func checkCommit(message string, author Author) error {
+	if strings.TrimSpace(message) == "" || strings.Contains(message, "\x00") || len(message) > schema.MaxFileSize {
+		return errors.New("a commit needs a message, in text of at most 1 MB")
+	}
+	return author.check()
+}
+
+func (r *Repo) storeCommit(d draft, root schema.Hash, message string, author Author, parents ...string) (string, error) {
+	text := fmt.Appendf(nil, "tree %s\n", root)
+	for _, parent := range parents {
+		text = fmt.Appendf(text, "parent %s\n", strings.ToLower(parent))
+	}
 	stamp := fmt.Sprintf("%s %d +0000", author, time.Now().Unix())
-	commit := d.add(plumbing.CommitObject, fmt.Appendf(nil, "tree %s\n%sauthor %s\ncommitter %s\n\n%s\n",
-		root, parentLine, stamp, stamp, strings.TrimSpace(message)))
+	commit := d.add(plumbing.CommitObject, fmt.Appendf(text, "author %s\ncommitter %s\n\n%s\n", stamp, stamp, strings.TrimSpace(message)))
 	if err := writePack(r.dir, d.added); err != nil {
 		return "", err
 	}
