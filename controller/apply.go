@@ -27,6 +27,11 @@ func (c *Controller) apply(live reconcile.Version) (said []string) {
 	if err := c.ApplySeats(context.Background(), live.Company); err != nil {
 		c.Log.Warn("the tokens of retired employees don't work, but can't be deleted yet", "error", err)
 	}
+	if live.Company.Commons != before.Company.Commons {
+		if err := c.Auth.EndDeparted(context.Background(), live.Company); err != nil {
+			c.Log.Warn("the tokens of people who have left don't work, but can't be deleted yet", "error", err)
+		}
+	}
 	changes := c.Triggers.Apply(live)
 	if err := c.Triggers.Save(); err != nil {
 		c.Log.Warn("the new clocks can't be stored yet, and until then won't catch up after a crash", "error", err)

@@ -33,8 +33,11 @@ func (c *Controller) listen(context.Context) (err error) {
 	front.Handle("GET /metrics", c.metrics.Handler())
 	front.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	front.Handle("GET /readyz", s.onceReady(http.HandlerFunc(c.readiness)))
-	if s.url, err = c.listenOn(c.Listen, front); err != nil || c.HooksListen == "" {
+	if s.url, err = c.listenOn(c.Listen, front); err != nil {
 		return err
+	}
+	if c.Service.URL = s.url; c.HooksListen == "" {
+		return nil
 	}
 	hooksURL, err := c.listenOn(c.HooksListen, hooks)
 	if err == nil {

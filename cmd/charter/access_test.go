@@ -20,6 +20,8 @@ func TestOnlyProbesAndLoggingInNeedNoToken(t *testing.T) {
 		"POST /api/v1/logout", "POST /api/v1/tokens", "GET /api/v1/head", "GET /api/v1/status", "POST /api/v1/sync", "POST /api/v1/pause",
 		"POST /api/v1/resume", "POST /api/v1/runs", "GET /api/v1/runs", "GET /api/v1/runs/x", "GET /api/v1/runs/x/output", "POST /api/v1/runs/x/cancel",
 		"GET /api/v1/inbox", "POST /api/v1/inbox/x", "GET /company.git/info/refs?service=git-upload-pack", "POST /company.git/git-receive-pack",
+		"GET /api/v1/revisions", "GET /api/v1/revisions/1", "GET /api/v1/changes", "GET /api/v1/changes/review", "POST /api/v1/changes/sign",
+		"POST /api/v1/controls/plan", "POST /api/v1/controls", "POST /api/v1/installs", "POST /api/v1/links", "GET /api/v1/tokens", "POST /api/v1/tokens/x/revoke",
 	} {
 		method, path, _ := strings.Cut(route, " ")
 		for _, token := range []string{"", "charter_guess", hookToken} {
@@ -83,7 +85,8 @@ func TestEachRoleMayDoItsPartAndNoMore(t *testing.T) {
 	dana.replace("charter.yaml", "  max:", "  # max:")
 	dana.commit("Remove max")
 	dana.must("git", "push")
-	contains(t, max.exits(1, "charter", "status"), "no one's in charter.yaml")
+	contains(t, max.exits(1, "charter", "login", s.url), "no one's in charter.yaml")
+	contains(t, max.exits(1, "charter", "status"), "not logged in")
 	max.exits(128, "git", "fetch")
 	ash.must("charter", "logout")
 	contains(t, ash.exits(1, "charter", "status"), "charter login")

@@ -95,7 +95,8 @@ func (a *app) root() *cobra.Command {
 		{"To hire:", a.hireCommands()},
 		{"To run a controller:", []*cobra.Command{a.serveCommand(), a.devCommand(), a.demoCommand()}},
 		{"With a running controller:", []*cobra.Command{
-			a.loginCommand(), a.logoutCommand(), a.tokenCommand(), a.statusCommand(), a.syncCommand(), a.pinCommand(), a.pauseCommand(), a.resumeCommand(),
+			a.loginCommand(), a.logoutCommand(), a.openCommand(), a.tokenCommand(), a.tokensCommand(),
+			a.statusCommand(), a.syncCommand(), a.pinCommand(), a.pauseCommand(), a.resumeCommand(),
 			a.chatCommand(), a.runCommand(), a.runsCommand(), a.cancelCommand(), a.inboxCommand(), a.approveCommand(), a.rejectCommand(), a.resolveCommand(),
 			a.auditCommand(), a.suggestCommand(), a.memoryCommand(),
 		}},

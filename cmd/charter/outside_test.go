@@ -363,7 +363,7 @@ func TestAnEmployeesTokenIsGoodForNothingElse(t *testing.T) {
 	contains(t, mia.exits(1, "charter", "token", "--employee", "clerk"), "only an owner")
 	for flags, want := range map[string]string{
 		"--employee clerc": `did you mean "clerk"`, "--employee clerk --days 366": "from 1 to 365", "--employee clerk --scope x": "no scope",
-		"--context x": "only an employee's token", "--employee clerk --hook a/b": "not both", "--revoke": "takes --employee",
+		"--context x": "only an employee's token", "--employee clerk --hook a/b": "not both",
 	} {
 		_, said, _ := dana.try(append([]string{"charter", "token"}, strings.Fields(flags)...)...)
 		contains(t, said, want)
@@ -397,7 +397,8 @@ func TestAnEmployeesTokenIsGoodForNothingElse(t *testing.T) {
 		}
 	}
 
-	contains(t, mia.must("charter", "token", "--employee", "clerk", "--revoke"), ": 1.")
+	contains(t, mia.exits(1, "charter", "tokens", "revoke", "--employee", "clerk"), "no token that you may end")
+	contains(t, omar.must("charter", "tokens", "revoke", "--employee", "clerk"), "Ended 1 token.")
 	want(http.StatusUnauthorized, token, ping)
 
 	token, omars := dana.employeeToken("clerk"), omar.employeeToken("bookkeeper")

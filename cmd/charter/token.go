@@ -10,11 +10,7 @@ import (
 
 func (a *app) tokenCommand() *cobra.Command {
 	var request client.TokenRequest
-	var revoke bool
 	cmd := online("token", "Print a new token: your own, a webhook's, or an employee's for /mcp", 0, 0, func(ctx context.Context, controller *client.Client, _ []string) error {
-		if revoke {
-			return a.revokeTokens(ctx, controller, request)
-		}
 		token, err := controller.NewToken(ctx, request)
 		if err != nil {
 			return err
@@ -27,17 +23,5 @@ func (a *app) tokenCommand() *cobra.Command {
 	flags.StringVar(&request.Context, "context", "", "the `KEY` of the matter that the agent works on (default: one of the token's own)")
 	flags.StringVar(&request.Scope, "scope", "", "give the agent only the tools of this `SCOPE` in agent.json")
 	flags.IntVar(&request.Days, "days", 0, "how many `DAYS` an employee's token lasts (default 30)")
-	flags.BoolVar(&revoke, "revoke", false, "end all of the employee's tokens, and make none")
 	return a.reports(cmd)
-}
-
-func (a *app) revokeTokens(ctx context.Context, controller *client.Client, request client.TokenRequest) error {
-	if request.Employee == "" || request != (client.TokenRequest{Employee: request.Employee}) {
-		return usagef("--revoke ends all of one employee's tokens, so it takes --employee and nothing else")
-	}
-	revoked, err := controller.RevokeTokens(ctx, request.Employee)
-	if err != nil {
-		return err
-	}
-	return report(a, revoked, func() { a.printf("Tokens of %s that were ended: %d.\n", revoked.Employee, revoked.Ended) })
 }

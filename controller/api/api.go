@@ -54,7 +54,7 @@ func (a *API) Mount(mux *http.ServeMux) {
 	mux.Handle("POST /api/v1/login", open(a, s.Login))
 	mux.Handle("POST /api/v1/logout", query(a, func(c call) (nothing, error) { return nothing{}, s.Auth.Revoke(c.ctx, c.who) }))
 	mux.Handle("POST /api/v1/tokens", command(a, s.NewToken))
-	mux.Handle("POST /api/v1/tokens/revoke", command(a, s.RevokeTokens))
+	a.mountSessions(mux)
 
 	mux.Handle("GET /api/v1/head", query(a, func(call) (client.Head, error) { return s.Head(), nil }))
 	mux.Handle("GET /api/v1/status", query(a, func(call) (client.Status, error) { return s.Status(), nil }))
@@ -72,6 +72,7 @@ func (a *API) Mount(mux *http.ServeMux) {
 	mux.Handle("POST /api/v1/runs/{id}/cancel", query(a, func(c call) (client.Run, error) { return s.Cancel(c.ctx, c.who, c.PathValue("id")) }))
 
 	a.mountAudit(mux)
+	a.mountChanges(mux)
 	a.mountMemory(mux)
 	a.mountChat(mux)
 	mux.Handle("GET /api/v1/inbox", query(a, func(c call) ([]client.Item, error) { return s.Inbox(c.ctx, c.FormValue("after")) }))
@@ -118,7 +119,7 @@ func Bearer(r *http.Request) string {
 	return ""
 }
 
-// open serves the two steps of logging in, which can't need a token.
+// open serves the steps of logging in, which can't need a token.
 func open[Request, Reply any](a *API, do func(context.Context, Request) (Reply, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.fail(w, r, exchange(w, r, maxLoginBody, func(request Request) (Reply, error) { return do(r.Context(), request) }))
@@ -196,7 +197,7 @@ var statuses = []struct {
 	{http.StatusBadRequest, []error{service.ErrInvalid}},
 	{http.StatusUnauthorized, []error{auth.ErrUnauthenticated}},
 	{http.StatusForbidden, []error{service.ErrForbidden}},
-	{http.StatusNotFound, []error{run.ErrNotFound, conversation.ErrNotFound, inbox.ErrNotFound, dispatch.ErrUnknown}},
+	{http.StatusNotFound, []error{service.ErrNotFound, run.ErrNotFound, conversation.ErrNotFound, inbox.ErrNotFound, dispatch.ErrUnknown}},
 	{http.StatusConflict, []error{run.ErrEnded, inbox.ErrAnswered, dispatch.ErrInactive, reconcile.ErrNotAccepted}},
 	{http.StatusRequestEntityTooLarge, []error{errTooLarge}},
 	{http.StatusTooManyRequests, []error{dispatch.ErrFull}},

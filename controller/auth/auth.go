@@ -1,6 +1,6 @@
-// Package auth proves who is calling. A person proves an SSH key once and gets
-// a token. Only a token's hash is stored, and a token stands for nothing once
-// its key has left the live revision.
+// Package auth proves who is calling. A person proves an SSH key or a mail address
+// once, and gets a token. Only a token's hash is stored, and a token ends for good
+// when its key or address leaves the live revision.
 //
 // It doesn't say what a caller may do; the service does that.
 package auth
@@ -20,7 +20,6 @@ import (
 	"time"
 
 	"github.com/hiddeco/sshsig"
-	"golang.org/x/crypto/ssh"
 
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/reconcile"
@@ -35,6 +34,8 @@ const (
 	KindHook   Kind = "hook"   // one workflow's webhook
 	// KindEmployee is for an outside agent, at /mcp.
 	KindEmployee Kind = "employee"
+	KindSession  Kind = "session" // the console
+	KindLink     Kind = "link"    // to be spent on a session
 )
 
 const (
@@ -58,8 +59,8 @@ type Identity struct {
 	Seat    Seat   // for an employee's token
 	Expires time.Time
 
-	key  ssh.PublicKey
-	hash string
+	proof proof
+	hash  string
 }
 
 // Auth issues and checks tokens.
@@ -115,22 +116,6 @@ func (a *Auth) Prove(challenge, armored string) (Identity, error) {
 	return id, nil
 }
 
-// Holder returns the person whose key this is. Someone whom a held tip removes
-// or demotes is treated so at once, except an owner, whose removal takes a sign-off.
-func (a *Auth) Holder(key ssh.PublicKey) (Identity, error) {
-	state := a.current()
-	person := state.Live.Company.PersonWithKey(key)
-	if person != nil && person.Role != schema.RoleOwner && state.Held != nil {
-		if held := state.Held.Company.PersonWithKey(key); held == nil || held.Role < person.Role && held.Name == person.Name {
-			person = held
-		}
-	}
-	if person == nil {
-		return Identity{}, fmt.Errorf("%w: the key %s is no one's in charter.yaml", ErrUnauthenticated, ssh.FingerprintSHA256(key))
-	}
-	return Identity{Person: person.Name, Role: person.Role, Kind: KindPerson, Expires: time.Now().Add(personLifetime), key: key}, nil
-}
-
 // Issue makes a token for a person, which lasts no longer than the proof behind
 // it, or with a subject, for a hook.
 func (a *Auth) Issue(ctx context.Context, by Identity, hook string) (string, Identity, error) {
@@ -140,43 +125,60 @@ func (a *Auth) Issue(ctx context.Context, by Identity, hook string) (string, Ide
 	return a.issue(ctx, by)
 }
 
-func (a *Auth) issue(ctx context.Context, id Identity) (string, Identity, error) {
-	token := "charter_" + strings.ToLower(rand.Text()+rand.Text())
-	return token, id, a.db.Update(ctx, func(tx *store.Tx) error {
-		if _, err := tx.Exec(`DELETE FROM tokens WHERE expires_at < $1`, store.Now()); err != nil {
-			return err
-		}
-		_, err := tx.Exec(`INSERT INTO tokens (hash, kind, subject, person, public_key, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-			hashOf(token), id.Kind, id.Subject, id.Person, string(ssh.MarshalAuthorizedKey(id.key)), store.Now(), store.Time{Time: id.Expires})
+func (a *Auth) issue(ctx context.Context, id Identity) (token string, _ Identity, err error) {
+	err = a.db.Update(ctx, func(tx *store.Tx) (err error) {
+		token, err = a.insert(tx, id)
 		return err
 	})
+	return token, id, err
+}
+
+func (a *Auth) insert(tx *store.Tx, id Identity) (string, error) {
+	// Asked again in the transaction, so that no token is stored behind EndDeparted.
+	if _, err := a.identify(id.proof); err != nil {
+		return "", err
+	} else if _, err := tx.Exec(`DELETE FROM tokens WHERE expires_at < $1`, store.Now()); err != nil {
+		return "", err
+	}
+	token := "charter_" + strings.ToLower(rand.Text()+rand.Text())
+	_, err := tx.Exec(`INSERT INTO tokens (hash, kind, subject, person, public_key, email, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		hashOf(token), id.Kind, id.Subject, id.Person, id.proof.key, id.proof.email, store.Now(), store.Time{Time: id.Expires})
+	return token, err
 }
 
 // Check returns who a token of the given kind stands for.
 func (a *Auth) Check(ctx context.Context, token string, kind Kind) (Identity, error) {
 	type row struct {
-		subject, person, key string
-		expires              store.Time
+		proof
+		subject string
+		expires store.Time
 	}
-	rows, err := store.All(ctx, a.db, func(r *row) []any { return []any{&r.subject, &r.person, &r.key, &r.expires} },
-		`SELECT subject, person, public_key, expires_at FROM tokens WHERE hash = $1 AND kind = $2 AND expires_at > $3`, hashOf(token), kind, store.Now())
+	rows, err := store.All(ctx, a.db, func(r *row) []any { return []any{&r.subject, &r.person, &r.key, &r.email, &r.expires} },
+		`SELECT subject, person, public_key, email, expires_at FROM tokens WHERE hash = $1 AND kind = $2 AND expires_at > $3`, hashOf(token), kind, store.Now())
 	if err != nil {
 		return Identity{}, err
-	} else if len(rows) == 0 && kind == KindEmployee {
-		return Identity{}, fmt.Errorf("%w: the token is missing, expired or not an employee's; an owner can run charter token --employee NAME", ErrUnauthenticated)
 	} else if len(rows) == 0 {
-		return Identity{}, fmt.Errorf("%w: the token is missing, unknown or expired; run charter login", ErrUnauthenticated)
+		return Identity{}, errUnknown(kind)
 	}
-	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(rows[0].key))
+	id, err := a.identify(rows[0].proof)
 	if err != nil {
 		return Identity{}, err
-	}
-	id, err := a.Holder(key)
-	if err == nil && id.Person != rows[0].person {
-		return Identity{}, fmt.Errorf("%w: the token's key is now someone else's", ErrUnauthenticated)
 	}
 	id.Kind, id.Subject, id.Expires, id.hash = kind, rows[0].subject, rows[0].expires.Time, hashOf(token)
-	return id, err
+	return id, nil
+}
+
+func errUnknown(kind Kind) error {
+	why := "the token is missing, unknown, expired or revoked; run charter login"
+	switch kind {
+	case KindEmployee:
+		why = "the token is missing, expired or not an employee's; an owner can run charter token --employee NAME"
+	case KindSession:
+		why = "there is no session, or it has ended; sign in again"
+	case KindLink:
+		why = "the link has been used, has expired, or is cut short; ask for a new one"
+	}
+	return fmt.Errorf("%w: %s", ErrUnauthenticated, why)
 }
 
 // Revoke ends the token that an identity came from.

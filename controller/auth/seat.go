@@ -49,18 +49,17 @@ func (a *Auth) CheckSeat(ctx context.Context, token string) (Identity, error) {
 	return id, nil
 }
 
-// RevokeSeats ends the tokens of each employee that ends picks, and counts them.
-func (a *Auth) RevokeSeats(ctx context.Context, ends func(employee string) bool) (count int, err error) {
+// EndRetired deletes the tokens of the employees that a company lacks.
+func (a *Auth) EndRetired(ctx context.Context, company *schema.Company) error {
 	subjects, err := store.All(ctx, a.db, store.Column[string], `SELECT DISTINCT subject FROM tokens WHERE kind = $1`, KindEmployee)
 	for _, subject := range subjects {
 		var seat Seat
-		if json.Unmarshal([]byte(subject), &seat) != nil || ends(seat.Employee) {
+		if json.Unmarshal([]byte(subject), &seat) != nil || company.Employee(seat.Employee) == nil {
 			err = errors.Join(err, a.db.Update(ctx, func(tx *store.Tx) error {
-				ended, err := tx.Exec(`DELETE FROM tokens WHERE kind = $1 AND subject = $2`, KindEmployee, subject)
-				count += int(ended)
+				_, err := tx.Exec(`DELETE FROM tokens WHERE kind = $1 AND subject = $2`, KindEmployee, subject)
 				return err
 			}))
 		}
 	}
-	return count, err
+	return err
 }

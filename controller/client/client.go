@@ -100,11 +100,6 @@ func (c *Client) NewToken(ctx context.Context, request TokenRequest) (Token, err
 	return post[Token](ctx, c, "/tokens", request)
 }
 
-// RevokeTokens ends all of an employee's tokens.
-func (c *Client) RevokeTokens(ctx context.Context, employee string) (Revocation, error) {
-	return post[Revocation](ctx, c, "/tokens/revoke", Revocation{Employee: employee})
-}
-
 // Head is Status without the workflows.
 func (c *Client) Head(ctx context.Context) (Head, error) { return get[Head](ctx, c, "/head", nil) }
 

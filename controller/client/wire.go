@@ -23,12 +23,6 @@ type TokenRequest struct {
 	Days     int    `json:"days,omitempty"`
 }
 
-// Revocation asks to end all of an employee's tokens. The reply says how many there were.
-type Revocation struct {
-	Employee string `json:"employee"`
-	Ended    int    `json:"ended"`
-}
-
 // Token is shown once, when it is made.
 type Token struct {
 	Token   string    `json:"token"`

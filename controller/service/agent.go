@@ -26,7 +26,7 @@ func (s *Service) newEmployeeToken(ctx context.Context, who auth.Identity, reque
 	if err := require(who, schema.RoleOwner, "make an employee's token"); err != nil {
 		return client.Token{}, err
 	}
-	e, err := s.tokenEmployee(request.Employee)
+	e, err := s.liveEmployee(request.Employee)
 	if err != nil {
 		return client.Token{}, err
 	}
@@ -48,7 +48,7 @@ func (s *Service) newEmployeeToken(ctx context.Context, who auth.Identity, reque
 	}, err
 }
 
-func (s *Service) tokenEmployee(name string) (*schema.Employee, error) {
+func (s *Service) liveEmployee(name string) (*schema.Employee, error) {
 	company := s.Reconciler.Current().Live.Company
 	if e := company.Employee(name); e != nil {
 		return e, nil
@@ -56,21 +56,11 @@ func (s *Service) tokenEmployee(name string) (*schema.Employee, error) {
 	return nil, fmt.Errorf("%w: there is no employee %q%s", ErrInvalid, name, schema.DidYouMean(name, company.Slugs))
 }
 
-// RevokeTokens is anyone's, as taking authority away always is.
-func (s *Service) RevokeTokens(ctx context.Context, _ auth.Identity, request client.Revocation) (_ client.Revocation, err error) {
-	if _, err = s.tokenEmployee(request.Employee); err == nil {
-		request.Ended, err = s.Auth.RevokeSeats(ctx, func(employee string) bool { return employee == request.Employee })
-		s.Runs.Touch(seatsChanged)
-	}
-	return request, err
-}
-
 // ApplySeats tells outside agents of a new revision. It ends the tokens of
 // retired employees for good, so that none works for a new hire of the same name.
 func (s *Service) ApplySeats(ctx context.Context, live *schema.Company) error {
 	defer s.Runs.Touch(seatsChanged)
-	_, err := s.Auth.RevokeSeats(ctx, func(employee string) bool { return live.Employee(employee) == nil })
-	return err
+	return s.Auth.EndRetired(ctx, live)
 }
 
 // WatchSeats returns a channel that receives when a briefing may have changed, or a token ended.

@@ -76,7 +76,7 @@ func (s *Service) controlWish(who auth.Identity, request client.ControlRequest) 
 }
 
 func (s *Service) checkControl(request client.ControlRequest) error {
-	if _, err := s.tokenEmployee(request.Employee); err != nil {
+	if _, err := s.liveEmployee(request.Employee); err != nil {
 		return err
 	}
 	switch _, err := op.ParsePattern(request.Operation); {

@@ -1,0 +1,19 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/charter-controller/charter/controller/client"
+)
+
+// mountSessions has no route that spends a link: a session is the console's alone.
+func (a *API) mountSessions(mux *http.ServeMux) {
+	s := a.Service
+	mux.Handle("POST /api/v1/links", query(a, func(c call) (client.Link, error) { return s.NewLink(c.ctx, c.who) }))
+	mux.Handle("POST /api/v1/links/mail", open(a, func(ctx context.Context, request client.MailRequest) (nothing, error) {
+		return nothing{}, s.MailLink(ctx, request.Address)
+	}))
+	mux.Handle("GET /api/v1/tokens", query(a, func(c call) ([]client.TokenInfo, error) { return s.Tokens(c.ctx, c.who) }))
+	mux.Handle("POST /api/v1/tokens/{id}/revoke", query(a, func(c call) (nothing, error) { return nothing{}, s.RevokeToken(c.ctx, c.who, c.PathValue("id")) }))
+}
