@@ -209,6 +209,7 @@ func (c *Controller) addDrivers(sh shell.Shell) {
 	c.Dispatcher.Lacks = workflows.Lacks
 	c.Runs.Drivers = map[run.Kind]run.Driver{
 		run.KindWorkflow: workflows.Advance, run.KindChat: c.Agent.Advance, run.KindMessage: c.Agent.Advance, run.KindHelper: c.Agent.Advance,
+		run.KindCall: c.Agent.AdvanceCall,
 	}
 	c.Runs.Admit, c.Runs.Abandon = c.Dispatcher.Admit, c.Gate.Abandon
 	c.Runs.Ended = func(tx *store.Tx, r *run.Run) error { return errors.Join(inbox.Withdraw(tx, r), c.Agent.Ended(tx, r)) }
@@ -239,7 +240,7 @@ func (c *Controller) goLive(ctx context.Context) error {
 		follow = append(follow, func(ctx context.Context) { c.Reconciler.Report(ctx, c.Gate.Secrets.Get) })
 	}
 	c.Notifier = &notify.Notifier{DB: c.DB, Gate: c.Gate, Dispatcher: c.Dispatcher, Current: c.Reconciler.Current, Log: c.Log}
-	c.background(append(follow, c.tidy, c.Notifier.Run)...)
+	c.background(append(follow, c.tidy, c.Notifier.Run, c.SweepProposals)...)
 	return nil
 }
 
