@@ -113,6 +113,7 @@ func (s *session) attempt(ctx context.Context, request model.Request, extra []bu
 		return err
 	})
 	if errors.Is(err, budget.ErrSpent) {
+		s.Gate.Metrics.BudgetRefusals.Inc()
 		return answered{}, noAnswer{err}
 	} else if err != nil {
 		return answered{}, err

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -17,8 +18,9 @@ import (
 
 const ample = "budget: {tokens_per_day: 1000000000}"
 
-// BenchmarkTurn reports Charter's own time for each of the last 200 turns of a
-// chat, in which each message takes a call and an answer. Summaries are counted in.
+// BenchmarkTurn reports Charter's own time for a turn, summaries included, as one chat
+// grows to 200 turns and another to 2,000. Each message takes a call and an answer.
+// The two take their last 200 in alternation, so that a busy machine slows both alike.
 func BenchmarkTurn(b *testing.B) {
 	const measured = 200
 	words := strings.Repeat("Some words of an ordinary length. ", 12)
@@ -28,51 +30,58 @@ func BenchmarkTurn(b *testing.B) {
 		}
 		return say(words)
 	})
-	for _, turns := range []int{200, 2000} {
-		b.Run(fmt.Sprint("turns=", turns), func(b *testing.B) {
-			var serving atomic.Int64
-			o := newOffice(b, nil, modelAt(model.Anthropic, "http://127.0.0.1"), []files{staff("ada", ample)})
-			o.wire(inMemory{http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				began := time.Now()
-				scripted.ServeHTTP(w, r)
-				serving.Add(int64(time.Since(began)))
-			})})
-			o.write(o.path("note"), words)
-			var own time.Duration
-			for b.Loop() {
-				var conversation string
-				for turn := 0; turn < turns; turn += 2 {
-					serving.Store(0)
-					began := time.Now()
-					answered := must(o.Await(b.Context(), o.add(conversation, words), "", true))
-					if turn >= turns-measured {
-						own += time.Since(began) - time.Duration(serving.Load())
-					}
-					equal(b, answered.Output, words, answered.Reason)
-					conversation = answered.Context
-				}
-			}
-			b.ReportMetric(own.Seconds()*1000/float64(b.N*measured), "ms/turn")
-			b.ReportMetric(0, "ns/op")
-		})
+	// chatOf returns a function that adds two turns to a chat on a controller of its own.
+	chatOf := func(turns int) func() time.Duration {
+		var serving atomic.Int64
+		var conversation string
+		o := newOffice(b, nil, modelAt(model.Anthropic, "http://127.0.0.1"), []files{staff("ada", ample)})
+		o.wire(inMemory{http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			began := time.Now()
+			scripted.ServeHTTP(w, r)
+			serving.Add(int64(time.Since(began)))
+		})})
+		o.write(o.path("note"), words)
+		exchange := func() time.Duration {
+			began := time.Now()
+			answered := must(o.Await(b.Context(), o.add(conversation, words), "", true))
+			equal(b, answered.Output, words, answered.Reason)
+			conversation = answered.Context
+			return time.Since(began) - time.Duration(serving.Swap(0))
+		}
+		for range turns / 2 {
+			exchange()
+		}
+		return exchange
 	}
+	var early, late time.Duration
+	for b.Loop() {
+		short, long := chatOf(200-measured), chatOf(2000-measured)
+		for range measured / 2 {
+			early, late = early+short(), late+long()
+		}
+	}
+	b.ReportMetric(early.Seconds()*1000/float64(b.N*measured), "ms/turn-of-200")
+	b.ReportMetric(late.Seconds()*1000/float64(b.N*measured), "ms/turn-of-2000")
 }
 
 // BenchmarkConversations holds 500 chats in a model call at once, on a whole controller. The
-// peak is the process's, with the scripted server in it, so it means something only when this runs alone.
+// peak is the process's, with the server's connections in it, so it means something only when this runs alone.
 func BenchmarkConversations(b *testing.B) {
 	const chats, employees = 500, 500 / dispatch.Conversing
 	words := strings.Repeat("Some words of an ordinary length. ", 1000) // about 8,000 tokens
 	var waiting atomic.Int64
 	release := make(chan struct{})
-	server := httptest.NewServer(modeltest.Handler(func(r request) reply {
-		gone := r.Context.Done()
+	scripted := modeltest.Handler(func(request) reply { return say("Done.") })
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The server keeps no copy of a request, which would count as Charter's memory.
+		_, _ = io.Copy(io.Discard, r.Body)
+		r.Body = io.NopCloser(strings.NewReader(`{"model": "usual", "stream": true, "max_tokens": 9, "messages": [{"role": "user", "content": [{"type": "text", "text": "Hi."}]}]}`))
 		waiting.Add(1)
 		select {
 		case <-release:
-		case <-gone:
+			scripted.ServeHTTP(w, r)
+		case <-r.Context().Done():
 		}
-		return say("Done.")
 	}))
 	b.Cleanup(server.Close)
 	var company []files

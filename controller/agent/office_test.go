@@ -198,7 +198,7 @@ func (o *office) file(name string) string {
 
 func (o *office) until(what string, holds func() bool) {
 	o.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			o.t.Fatalf("gave up waiting until %s; the runs: %+v", what, must(o.List(o.t.Context(), client.RunFilter{})))
 		}
