@@ -47,7 +47,11 @@ func (r *Reconciler) maintain(ctx context.Context) {
 }
 
 // Poke asks for a fetch soon, as a forge's webhook does.
-func (r *Reconciler) Poke() { nudge(r.fetchNow) }
+func (r *Reconciler) Poke() {
+	now := time.Now()
+	r.pushedAfter.Store(&now)
+	nudge(r.fetchNow)
+}
 
 // Sync fetches, and judges the tip. A remote that can't be reached is a state,
 // not an error: the live revision goes on.
@@ -61,6 +65,7 @@ func (r *Reconciler) Sync(ctx context.Context) error {
 	if r.Remote == nil {
 		return r.judgeTip(ctx, "")
 	}
+	began, before, pushedAfter := time.Now(), r.Current().Live.Commit, r.pushedAfter.Load()
 	err := r.fetch(ctx)
 	// The fault may be the mirror's. It is checked when an outage begins, not on each poll of it.
 	if err != nil && r.Current().Sync != Unreachable && r.repair(ctx) {
@@ -84,6 +89,10 @@ func (r *Reconciler) Sync(ctx context.Context) error {
 	if err = r.judgeTip(ctx, ""); err != nil && ctx.Err() == nil && r.repair(ctx) {
 		err = r.judgeTip(ctx, "")
 	}
+	if pushedAfter != nil && r.Current().Live.Commit != before {
+		r.pushToLive.Store(int64(time.Since(*pushedAfter)))
+	}
+	r.pushedAfter.CompareAndSwap(pushedAfter, &began)
 	return err
 }
 

@@ -29,6 +29,7 @@ func (r *Reconciler) Receive(ctx context.Context, push *source.Push, person stri
 }
 
 func (r *Reconciler) receiveLive(ctx context.Context, push *source.Push, person string) (messages string, err error) {
+	arrived := time.Now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	began, result, before := time.Now(), "error", r.Current().Live
@@ -60,6 +61,7 @@ func (r *Reconciler) receiveLive(ctx context.Context, push *source.Push, person 
 		return "", err
 	}
 	result = "live"
+	r.pushToLive.Store(int64(time.Since(arrived)))
 	messages = fmt.Sprintf("Live: %s (was %s). %s\n%s", Short(a.Commit), Short(before.Commit), a.plan.Summary(), a.plan.Text())
 	for _, line := range applied {
 		messages += "  " + plan.Plain(line) + "\n"

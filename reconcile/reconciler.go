@@ -76,6 +76,8 @@ type Reconciler struct {
 	old   []Version // the last few that were live, for the runs that began in them
 
 	fetchNow, reportNow chan struct{}
+	pushedAfter         atomic.Pointer[time.Time] // the later of the last good fetch's start and the last Poke
+	pushToLive          atomic.Int64
 	unreported          []string // commits that went live since the forge was last told
 	forgeProblem        atomic.Pointer[string]
 	reporter            atomic.Pointer[forge.Reporter] // nil while no forge is named
@@ -93,6 +95,11 @@ func New(config Config) *Reconciler {
 
 // Current never waits, and is nil only until something is live.
 func (r *Reconciler) Current() *State { return r.state.Load() }
+
+// PushToLive is how long the latest push took to go live, or 0 if none has since the
+// start. A remote doesn't say when it was pushed to, so there it is counted from the
+// webhook, or else from the last fetch that didn't find the commit.
+func (r *Reconciler) PushToLive() time.Duration { return time.Duration(r.pushToLive.Load()) }
 
 func (r *Reconciler) build(ctx context.Context, objects *source.Objects, commit string) (Version, error) {
 	tree, err := objects.Tree(commit)

@@ -63,7 +63,7 @@ func TestMetricsAndLogs(t *testing.T) {
 	dana.deploy("Hire")
 	dana.must("charter", "run", "clerk-7", "take-bill", "--wait")
 	metrics, after := series()
-	if contains(t, metrics, "charter_employees 52"); after != before || after > 100 || strings.Contains(metrics, old) || strings.Contains(metrics, "clerk") {
+	if contains(t, metrics, "charter_employees 52"); after != before || after > 250 || strings.Contains(metrics, old) || strings.Contains(metrics, "clerk") {
 		t.Fatalf("%d series became %d:\n%s", before, after, metrics)
 	}
 

@@ -35,6 +35,7 @@ type links struct {
 	stopped bool
 	running sync.WaitGroup
 	checks  *semaphore.Weighted
+	tally   tally
 }
 
 func (ls *links) get(name string) *link {
@@ -51,6 +52,7 @@ type link struct {
 	woken  chan struct{}
 	stop   context.CancelFunc
 	server server
+	share  share // guarded by the tally
 }
 
 // wanted is a connection in the live revision.
@@ -92,10 +94,12 @@ func (c *Connections) Apply(in *revision.Revision) {
 			l.wake()
 		}
 		ls.byName[connection.Name] = l
+		ls.tally.recount(l)
 	}
 	for name, l := range before {
 		if ls.byName[name] != l {
 			l.stop()
+			ls.tally.drop(l)
 		}
 	}
 }
@@ -234,5 +238,7 @@ func (l *link) report(problem error, offered map[string]json.RawMessage) {
 		l.all.Log.Warn("a connection is unhealthy", "connection", name, "problem", now.problem)
 	case now.problem == "" && before != nil && before.problem != "":
 		l.all.Log.Info("a connection has recovered", "connection", name)
+		l.all.links.tally.repairs.Add(1)
 	}
+	l.all.links.tally.recount(l)
 }

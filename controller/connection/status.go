@@ -3,6 +3,8 @@ package connection
 import (
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/charter-controller/charter/schema"
@@ -58,4 +60,60 @@ func (l *link) status() Status {
 		}
 	}
 	return s
+}
+
+// Counts sums the Statuses.
+type Counts struct {
+	ByState  map[State]int
+	Withheld int
+	Repairs  int64 // times that an unhealthy connection became healthy with no change to the repository
+}
+
+// Counts takes no longer for more connections.
+func (c *Connections) Counts() Counts {
+	t := &c.links.tally
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return Counts{map[State]int{Starting: t.byState[Starting], Healthy: t.byState[Healthy], Unhealthy: t.byState[Unhealthy]}, t.withheld, t.repairs.Load()}
+}
+
+// tally keeps the Counts as the links change.
+type tally struct {
+	repairs atomic.Int64
+
+	mu       sync.Mutex
+	byState  map[State]int
+	withheld int
+}
+
+// share is what one link adds to the tally.
+type share struct {
+	state    State // empty while it isn't counted
+	withheld int
+	dropped  bool // for good, though its last check may yet report
+}
+
+func (t *tally) recount(l *link) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !l.share.dropped {
+		now := l.status()
+		t.replace(l, share{state: now.State, withheld: len(now.Withheld)})
+	}
+}
+
+func (t *tally) drop(l *link) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.replace(l, share{dropped: true})
+}
+
+func (t *tally) replace(l *link, now share) {
+	if t.byState == nil {
+		t.byState = map[State]int{}
+	}
+	t.byState[l.share.state]--
+	t.byState[now.state]++
+	t.withheld += now.withheld - l.share.withheld
+	l.share = now
 }

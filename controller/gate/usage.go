@@ -26,6 +26,12 @@ func readUsage(from store.Reader, day string, call grant.Call) (grant.Usage, err
 	}), err
 }
 
+// UsedToday returns what the whole company has done unattended in its present day.
+func (g *Gate) UsedToday() (gatedCalls, cents int64, err error) {
+	used, err := readUsage(g.DB, g.Current().Live.Grants.Day(time.Now()), grant.Call{})
+	return used.CompanyGatedCalls, used.CompanyCents, err
+}
+
 // reserve counts an unattended call in the transaction that allows it, so two
 // calls can never both take the last of a limit. A failed call stays counted,
 // since it may have had its effect.

@@ -189,6 +189,7 @@ func (e *Engine) report(r *Run) {
 	level := slog.LevelInfo
 	if r.State.Ended() {
 		e.metrics.RunsEnded.WithLabelValues(string(r.State)).Inc()
+		e.metrics.RunDurations.WithLabelValues(string(r.Kind)).Observe(r.EndedAt.Sub(r.CreatedAt.Time).Seconds())
 	}
 	if r.State == Failed {
 		level = slog.LevelWarn

@@ -70,8 +70,9 @@ func (m *Manager) stopUnwanted(before, after *schema.Employee, changes *Changes)
 }
 
 func (m *Manager) remove(k key) {
-	if w := m.running[k].worker; w != nil {
-		w.Stop()
+	r := m.running[k]
+	if r.status.Leave(); r.worker != nil {
+		r.worker.Stop()
 	}
 	delete(m.running, k)
 }
@@ -94,12 +95,13 @@ func (m *Manager) startWanted(company *schema.Company, e *schema.Employee, chang
 		default:
 			continue
 		}
-		m.running[k] = running{w.Trigger.Type, digest, m.start(e, w)}
+		status := &health.Status{Employee: e.Slug, Workflow: w.Name, Log: m.config.Log, Secrets: m.config.Secrets}
+		status.Join(m.tallies[w.Trigger.Type])
+		m.running[k] = running{status, digest, m.start(status, e, w)}
 	}
 }
 
-func (m *Manager) start(e *schema.Employee, w *schema.Workflow) worker {
-	status := &health.Status{Employee: e.Slug, Workflow: w.Name, Log: m.config.Log, Secrets: m.config.Secrets}
+func (m *Manager) start(status *health.Status, e *schema.Employee, w *schema.Workflow) worker {
 	switch w.Trigger.Type {
 	case schema.TriggerSchedule, schema.TriggerHeartbeat:
 		return m.clocks.Start(status, w.Trigger, e.Timezone)

@@ -8,9 +8,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -53,6 +51,7 @@ type Manager struct {
 	hooks   *hook.Hooks
 	stop    context.CancelFunc
 	workers sync.WaitGroup
+	tallies map[schema.TriggerType]*health.Tally
 
 	mu        sync.RWMutex
 	stopped   bool
@@ -64,7 +63,7 @@ type key struct{ employee, workflow string }
 
 // running is an enabled trigger. One for events has no worker.
 type running struct {
-	kind   schema.TriggerType
+	status *health.Status
 	digest schema.Digest
 	worker worker
 }
@@ -84,6 +83,9 @@ func New(ctx context.Context, config Config) (*Manager, error) {
 		folders: &folder.Folders{DB: config.DB, Dispatcher: config.Dispatcher, Layout: config.Layout, Current: config.Current},
 		hooks:   &hook.Hooks{DB: config.DB, Dispatcher: config.Dispatcher, Layout: config.Layout, Current: config.Current, Token: config.HookToken},
 	}
+	m.tallies = map[schema.TriggerType]*health.Tally{
+		schema.TriggerSchedule: {}, schema.TriggerHeartbeat: {}, schema.TriggerEvent: {}, schema.TriggerWatch: {}, schema.TriggerFolder: {}, schema.TriggerWebhook: {},
+	}
 	if err := m.clocks.Load(ctx); err != nil {
 		return nil, fmt.Errorf("read how far the clocks have fired: %w", err)
 	}
@@ -92,6 +94,7 @@ func New(ctx context.Context, config Config) (*Manager, error) {
 	}
 	ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
 	m.workers.Go(func() { m.clocks.Run(ctx) })
+	m.workers.Go(func() { m.hooks.CheckSecrets(ctx) })
 	return m, nil
 }
 
@@ -106,20 +109,22 @@ func (m *Manager) Health(employee, workflow string) Health {
 	return w.Health()
 }
 
-// Unhealthy counts the unhealthy triggers of each type that can be, zeros included.
-func (m *Manager) Unhealthy() map[schema.TriggerType]int {
-	m.mu.RLock()
-	all := slices.AppendSeq(make([]running, 0, len(m.running)), maps.Values(m.running))
-	m.mu.RUnlock()
-	counts := map[schema.TriggerType]int{
-		schema.TriggerSchedule: 0, schema.TriggerHeartbeat: 0, schema.TriggerWatch: 0, schema.TriggerFolder: 0, schema.TriggerWebhook: 0,
-	}
-	for _, r := range all {
-		if r.worker != nil && !r.worker.Health().Healthy {
-			counts[r.kind]++
-		}
+// Count is the enabled triggers of one type.
+type Count struct{ Running, Unhealthy int64 }
+
+// Counts has every type but manual, zeros included.
+func (m *Manager) Counts() map[schema.TriggerType]Count {
+	counts := map[schema.TriggerType]Count{}
+	for kind, tally := range m.tallies {
+		counts[kind] = Count{tally.Running.Load(), tally.Unhealthy.Load()}
 	}
 	return counts
+}
+
+// Repairs counts the times that a watch or a folder was brought back to work.
+// A clock or a hook that recovers was never down: its work was refused.
+func (m *Manager) Repairs() int64 {
+	return m.tallies[schema.TriggerWatch].Recoveries.Load() + m.tallies[schema.TriggerFolder].Recoveries.Load()
 }
 
 // Hooks serves /hooks/<employee>/<workflow>, with the path unstripped.

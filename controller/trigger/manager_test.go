@@ -12,6 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/controller/trigger"
 	"github.com/charter-controller/charter/controller/trigger/triggertest"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/schema"
@@ -42,9 +43,29 @@ func TestApply(t *testing.T) {
 		}
 	}
 	m.Apply(w.Push(triggertest.Ada(`{"type": "watch", "plugin": "mail", "event": "new"}`)))
-	w.Until("a watch with no plugin is unhealthy", func() bool { return m.Unhealthy()[schema.TriggerWatch] == 1 })
+	w.Until("a watch with no plugin is unhealthy", func() bool { return m.Counts()[schema.TriggerWatch].Unhealthy == 1 })
 	m.Apply(w.Push(triggertest.Ada(`{"type": "schedule", "cron": "* * * * * *"}`)))
 	w.Until("a new schedule fires", func() bool { return len(w.Payloads("ada")) == 1 })
+	for kind, count := range m.Counts() {
+		if kind != schema.TriggerSchedule && count != (trigger.Count{}) || kind == schema.TriggerSchedule && count.Running != 1 {
+			t.Errorf("with one schedule left, the count of %s is %+v", kind, count)
+		}
+	}
+	if m.Repairs() != 0 {
+		t.Error("removing an unhealthy watch counts as repairing it")
+	}
+}
+
+func TestAFolderThatWorksAgainIsARepair(t *testing.T) {
+	w := triggertest.New(t, triggertest.Ada(`{"type": "folder", "path": "in"}`))
+	w.Degraded.Store(true)
+	m := w.Manager()
+	w.Until("the folder is unhealthy", func() bool { return m.Counts()[schema.TriggerFolder].Unhealthy == 1 })
+	w.Degraded.Store(false)
+	w.Until("the folder is repaired", func() bool { return m.Repairs() == 1 })
+	if count := m.Counts()[schema.TriggerFolder]; count != (trigger.Count{Running: 1}) {
+		t.Errorf("after the repair: %+v", count)
+	}
 }
 
 func TestSaveStoresNewClocks(t *testing.T) {

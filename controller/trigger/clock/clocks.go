@@ -199,14 +199,22 @@ func (cs *Clocks) fire(ticks []*tick) error {
 			continue
 		}
 		t.mark = t.moveTo
+		if second := t.after(t.due); !second.IsZero() && !second.After(t.mark) {
+			cs.missed(t, "late")
+		}
 		cs.plan(t.Clock, t.after(t.mark))
 		if t.refusal == nil {
 			t.Fired(t.moveTo)
 		} else if !errors.Is(t.refusal, dispatch.ErrDuplicate) {
 			t.Set(fmt.Errorf("its last tick was skipped: %w", t.refusal))
+			cs.missed(t, "skipped")
 		}
 	}
 	return err
+}
+
+func (cs *Clocks) missed(t *tick, reason string) {
+	cs.Dispatcher.Metrics.TriggerMisses.WithLabelValues(string(t.request().Trigger), reason).Inc()
 }
 
 // SaveMarks returns once the marks of the clocks that have started or stopped

@@ -3,6 +3,7 @@
 package health
 
 import (
+	"cmp"
 	"log/slog"
 	"sync"
 	"time"
@@ -27,8 +28,10 @@ type Status struct {
 	Secrets            *secret.Store
 
 	mu            sync.Mutex
-	failure, note string
+	failure, lack string
+	note          string
 	next, last    time.Time
+	tally         *Tally
 }
 
 // Name is "employee/workflow".
@@ -38,26 +41,35 @@ func (s *Status) Name() string { return s.Employee + "/" + s.Workflow }
 func (s *Status) Health() Report {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	report := Report{Healthy: s.failure == "", Problem: s.failure, Next: s.next, Last: s.last}
+	report := Report{Healthy: s.problem() == "", Problem: s.problem(), Next: s.next, Last: s.last}
 	if report.Healthy {
 		report.Problem = s.note
 	}
 	return report
 }
 
+func (s *Status) problem() string { return cmp.Or(s.lack, s.failure) }
+
 // Set makes the trigger unhealthy for a cause, or healthy for nil.
-func (s *Status) Set(cause error) {
-	var failure string
+func (s *Status) Set(cause error) { s.set(&s.failure, cause) }
+
+// Lack is Set for something that the trigger needs and doesn't have. Only Lack(nil) ends it.
+func (s *Status) Lack(cause error) { s.set(&s.lack, cause) }
+
+func (s *Status) set(field *string, cause error) {
+	var text string
 	if cause != nil {
-		failure = s.Secrets.MaskText(cause.Error())
+		text = s.Secrets.MaskText(cause.Error())
 	}
 	s.mu.Lock()
-	changed := s.failure != failure
-	s.failure = failure
+	before := s.problem()
+	*field = text
+	now := s.problem()
+	s.tally.note(before == "", now == "")
 	s.mu.Unlock()
-	if changed && cause != nil {
-		s.Log.Warn("a trigger is unhealthy", "employee", s.Employee, "workflow", s.Workflow, "problem", failure)
-	} else if changed {
+	if now != before && now != "" {
+		s.Log.Warn("a trigger is unhealthy", "employee", s.Employee, "workflow", s.Workflow, "problem", now)
+	} else if now != before {
 		s.Log.Info("a trigger has recovered", "employee", s.Employee, "workflow", s.Workflow)
 	}
 }

@@ -69,17 +69,29 @@ func (h *Hook) path() string { return "/hooks/" + h.Name() }
 
 // Health looks at the secret too, so that a missing one shows before a delivery is refused for it.
 func (h *Hook) Health() health.Report {
-	report := h.Status.Health()
+	h.checkSecret()
+	return h.Status.Health()
+}
+
+func (h *Hook) checkSecret() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if time.Since(h.secretReadAt) > secretCheckLasts {
-		if _, err := h.scheme(); err != nil {
-			report.Healthy, report.Problem = false, err.Error()
-		} else {
+		_, err := h.scheme()
+		if h.Lack(err); err == nil {
 			h.secretReadAt = time.Now()
 		}
 	}
-	return report
+}
+
+// CheckSecrets finds the hooks that have lost their secret, or have it again,
+// when no one asks for their health. It returns when ctx ends.
+func (hs *Hooks) CheckSecrets(ctx context.Context) {
+	for health.Sleep(ctx, health.Gathered(secretCheckLasts)) {
+		for _, h := range hs.byPath.Range {
+			h.(*Hook).checkSecret()
+		}
+	}
 }
 
 // secretFailed makes the next Health look at the secret again.
