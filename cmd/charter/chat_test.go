@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/charter-controller/charter/controller/client"
@@ -67,4 +69,63 @@ func TestAChatAsksInLineAndGoesOn(t *testing.T) {
 			contains(t, dana.must("charter", "chat", "clerk", "--conversation", chats[0].ID, "--history"), "Record Acme's bill.", "You are welcome.")
 		})
 	}
+}
+
+func TestChatFromTheCommandLine(t *testing.T) {
+	t.Parallel()
+	dana := found(t)
+	var shaky atomic.Int64
+	model := dana.think("anthropic", func(r modeltest.Request) modeltest.Reply {
+		switch last := r.Last(); {
+		case len(last.Results) > 0:
+			return modeltest.Say("I was told: " + last.Results[0].Text)
+		case strings.HasSuffix(last.Text, "Shaky.") && shaky.Add(1) == 1:
+			return modeltest.Reply{Text: "Half a", Cut: true}
+		case strings.HasSuffix(last.Text, "Refuse."):
+			return modeltest.Reply{Stop: "refused"}
+		case strings.HasSuffix(last.Text, "Publish."):
+			return modeltest.Use("kb_article_create", `{"title": "Hours", "body": "Nine to five."}`)
+		case strings.HasSuffix(last.Text, "Delegate."):
+			return modeltest.Use("delegate", `{"description": "Look", "prompt": "Hello."}`)
+		case strings.HasSuffix(last.Text, "Hang."):
+			<-r.Context.Done()
+		case strings.Contains(last.Text, "reports]"):
+			return modeltest.Say("The helper is back.")
+		}
+		return modeltest.Say(fmt.Sprintf("Reply %d.\x1b[2J", r.Turn()+1))
+	})
+	dana.employ("clerk", `{"requires": {"interfaces": ["kb"]}}`, "")
+	dana.employ("scribe", `{}`, "")
+	dana.write("teams/desk/TEAM.md", "---\nname: Desk\nmembers: [clerk, scribe]\nlead: clerk\n---\nMind the desk.\n")
+	dana.commit("Hire two")
+	dana.host()
+
+	first := dana.must("charter", "chat", "clerk", "Shaky.")
+	if contains(t, first, "Reply 1."); strings.Contains(first, "\x1b") {
+		t.Fatalf("a model's words reached the terminal as a command: %q", first)
+	}
+	contains(t, dana.must("charter", "chat", "clerk", "--continue", "Again."), "Reply 2.")
+	contains(t, dana.must("charter", "chat", "clerk", "Delegate."), "The helper is back.")
+	contains(t, dana.must("charter", "chat", "desk", "@all hello"), "clerk: Reply 1.", "scribe: Reply 1.")
+	contains(t, dana.must("charter", "chat", "desk", "--history"), "@all hello", "scribe")
+	contains(t, dana.exits(exitFailed, "charter", "chat", "clerk", "Refuse."), "the model refused")
+	contains(t, dana.exits(exitFailed, "charter", "chat", "clekr", "Hello."), `did you mean "clerk"`)
+
+	replies, _ := dana.types("Publish.\nn\n", "charter", "chat", "clerk")
+	contains(t, replies, "rejected by dana")
+	if left := ask[chatReply](dana, "chat", "clerk", "Publish."); len(left.Asks) != 1 || left.Runs[0].State != "waiting" {
+		t.Fatalf("with no one to answer, the ask must stay in the inbox: %+v", left)
+	}
+
+	var said bytes.Buffer
+	asked, hanging := len(model.Requests()), dana.command("charter", "chat", "clerk", "Hang.")
+	hanging.Stderr = &said
+	if err := hanging.Start(); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the model is asked", func() bool { return len(model.Requests()) > asked })
+	if err := hanging.Process.Signal(os.Interrupt); err != nil || hanging.Wait() == nil {
+		t.Fatalf("an interrupted chat must fail: %v", err)
+	}
+	contains(t, said.String(), "is cancelled")
 }
