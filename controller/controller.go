@@ -48,6 +48,8 @@ type Options struct {
 
 	State               string
 	Listen, HooksListen string
+	PublicURL           string // where people reach it, if not where it listens
+	TLSCert, TLSKey     string // files; without them it speaks plain HTTP
 	Branch, Trust       string
 	Stage               string
 	Poll                time.Duration
@@ -148,6 +150,7 @@ func (c *Controller) assemble(ctx context.Context) error {
 	}
 	config := reconcile.Config{
 		Branch: c.Branch, Remote: c.Follow, Record: record{c.DB}, Apply: c.apply, ControllerKey: key.PublicKey(), Log: c.Log, Now: time.Now,
+		Console: c.addressForOthers(),
 		Observe: func(result string, took time.Duration) {
 			c.metrics.Reconciles.WithLabelValues(result).Observe(took.Seconds())
 		},
@@ -239,7 +242,7 @@ func (c *Controller) goLive(ctx context.Context) error {
 	if c.Follow != nil {
 		follow = append(follow, func(ctx context.Context) { c.Reconciler.Report(ctx, c.Gate.Secrets.Get) })
 	}
-	c.Notifier = &notify.Notifier{DB: c.DB, Gate: c.Gate, Dispatcher: c.Dispatcher, Current: c.Reconciler.Current, Log: c.Log}
+	c.Notifier = &notify.Notifier{DB: c.DB, Gate: c.Gate, Dispatcher: c.Dispatcher, Current: c.Reconciler.Current, Log: c.Log, Console: c.PublicURL}
 	c.background(append(follow, c.tidy, c.Notifier.Run, c.SweepProposals)...)
 	return nil
 }

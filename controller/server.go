@@ -1,22 +1,27 @@
 package controller
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
 	"sync/atomic"
 	"time"
 
 	"github.com/charter-controller/charter/controller/api"
 	"github.com/charter-controller/charter/controller/mcpserver"
+	"github.com/charter-controller/charter/schema"
 )
 
 // server answers probes from the moment that it listens, and the rest once a revision is live.
 type server struct {
 	url         string
+	tls         *tls.Config // nil for plain HTTP
 	ready       atomic.Bool
 	inFlight    atomic.Int64
 	main, hooks *http.ServeMux
@@ -25,6 +30,9 @@ type server struct {
 func (c *Controller) listen(context.Context) (err error) {
 	s := &server{main: http.NewServeMux(), hooks: http.NewServeMux()}
 	c.server = s
+	if s.tls, err = c.tlsConfig(); err != nil {
+		return err
+	}
 	front, hooks := http.NewServeMux(), s.onceReady((&meter{most: maxHookBytes}).guard(s.hooks))
 	if c.HooksListen == "" {
 		front.Handle("/hooks/", hooks)
@@ -36,7 +44,7 @@ func (c *Controller) listen(context.Context) (err error) {
 	if s.url, err = c.listenOn(c.Listen, front); err != nil {
 		return err
 	}
-	if c.Service.URL = s.url; c.HooksListen == "" {
+	if c.Service.URL = cmp.Or(c.PublicURL, s.url); c.HooksListen == "" {
 		return nil
 	}
 	hooksURL, err := c.listenOn(c.HooksListen, hooks)
@@ -46,7 +54,7 @@ func (c *Controller) listen(context.Context) (err error) {
 	return err
 }
 
-func (c *Controller) listenOn(address string, handler http.Handler) (url string, err error) {
+func (c *Controller) listenOn(address string, handler http.Handler) (string, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return "", fmt.Errorf("the address to listen on must be HOST:PORT, such as 127.0.0.1:7420: %w", err)
@@ -61,9 +69,26 @@ func (c *Controller) listenOn(address string, handler http.Handler) (url string,
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(c.Log.Handler(), slog.LevelWarn),
 	}
-	go web.Serve(listener) //nolint:errcheck // it returns when it is shut down
 	c.stops = append(c.stops, func(context.Context) error { return web.Close() })
-	return "http://" + listener.Addr().String(), nil
+	reached := *listener.Addr().(*net.TCPAddr)
+	if reached.IP.IsUnspecified() { // "every interface" is no address to go to
+		reached.IP = net.IPv4(127, 0, 0, 1)
+	}
+	if c.server.tls == nil {
+		go web.Serve(listener) //nolint:errcheck // it returns when it is shut down
+		return "http://" + reached.String(), nil
+	}
+	web.TLSConfig = c.server.tls.Clone()
+	go web.ServeTLS(listener, "", "") //nolint:errcheck // likewise
+	return "https://" + reached.String(), nil
+}
+
+// addressForOthers is the controller's address, unless that is only known to be good on this machine.
+func (c *Controller) addressForOthers() string {
+	if own, err := url.Parse(c.server.url); c.PublicURL == "" && (err != nil || schema.IsLoopback(own.Hostname())) {
+		return ""
+	}
+	return c.Service.URL
 }
 
 func (s *server) onceReady(next http.Handler) http.Handler {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/reconcile/forge/giteatest"
 )
 
@@ -74,20 +75,27 @@ func (r reviewed) render(markdown string) string {
 	return string(page)
 }
 
-func TestPullRequestsOnARealGitea(t *testing.T) {
-	t.Parallel()
+// followGitea founds a company on a new Gitea, with main protected, and follows it.
+func followGitea(t *testing.T, flags ...string) (reviewed, *server) {
 	gitea := giteatest.Start(t)
 	r := reviewed{found(t), t, gitea, gitea.CreateRepository(t, "company")}
 	r.env = append(r.env, "FORGE_TOKEN="+gitea.Token, "CHARTER_GIT_TOKEN="+gitea.Token, "HOOK_SECRET=hook-secret")
 	r.write("charter.yaml", r.read("charter.yaml")+fmt.Sprintf(
-		"forge: {type: gitea, url: %q, repository: %s, token: \"env:FORGE_TOKEN\", webhook_secret: \"env:HOOK_SECRET\"}\n", gitea.URL, r.repository))
+		"\nforge: {type: gitea, url: %q, repository: %s, token: \"env:FORGE_TOKEN\", webhook_secret: \"env:HOOK_SECRET\"}\n", gitea.URL, r.repository))
 	r.commit("Name the forge")
 	r.must("git", "config", "remote.origin.url", strings.Replace(gitea.CloneURL(r.repository), "://", "://dana:"+gitea.Token+"@", 1))
 	r.must("git", "config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
 	r.must("git", "push", "-q", "-u", "origin", "main")
-	s := r.follow(gitea.CloneURL(r.repository), "--poll", "2s")
+	s := r.follow(gitea.CloneURL(r.repository), append(flags, "--poll", "2s")...)
 	gitea.AddWebhook(t, r.repository, s.url+"/hooks/forge", "hook-secret")
 	gitea.ProtectBranch(t, r.repository, "main", "charter/plan")
+	return r, s
+}
+
+func TestPullRequestsOnARealGitea(t *testing.T) {
+	t.Parallel()
+	r, s := followGitea(t)
+	gitea := r.gitea
 
 	// A widening is red until it is signed, and is live once it is merged.
 	rival, rivalHead := r.propose("block", func() { r.replace(bookkeeperControls, "create: approval", "create: blocked") })
@@ -133,4 +141,53 @@ func TestPullRequestsOnARealGitea(t *testing.T) {
 	if strings.Contains(s.output(), "webhook was refused") || strings.Contains(s.output(), gitea.Token) {
 		t.Error("the log has a refused webhook, or the token")
 	}
+}
+
+func TestAPullRequestIsSignedThroughTheControllerOnARealGitea(t *testing.T) {
+	t.Parallel()
+	r, _ := followGitea(t, "--url", "https://charter.example")
+	number, head := r.propose("bills", func() { r.replace(bookkeeperControls, "create: approval", "create: {setting: always, max_cents: 100}") })
+	ref := fmt.Sprintf("refs/pull/%d/head", number)
+	contains(t, r.render(r.awaitComment(number, "Review and sign")), `href="https://charter.example/changes/review?ref=`+ref+`"`)
+	small := r.review(ref)
+	want := client.Pending{Ref: ref, Kind: "pull", Title: "bills", Author: r.gitea.User, Commit: head, URL: fmt.Sprintf("%s/%s/pulls/%d", r.gitea.URL, r.repository, number)}
+	if small.Pending != want {
+		t.Fatalf("got %+v, want %+v", small.Pending, want)
+	}
+
+	r.replace(bookkeeperControls, "max_cents: 100}", "max_cents: 9000}")
+	r.pushBranch("bills")
+	_, err := r.sign(small)
+	refused(t, err, http.StatusConflict, "no longer the one that was shown")
+	r.awaitComment(number, "90.00")
+	signed := succeeded(r.sign(r.review(ref)))(t)
+	if signed.Live || signed.Branch != "bills" || signed.PullRequest != want.URL {
+		t.Fatalf("%+v", signed)
+	}
+	r.awaitStatus(signed.Commit, "charter/plan", "success", "all that need a sign-off have one")
+	if comment := r.awaitComment(number, "signed by dana"); strings.Contains(comment, "charter.example") {
+		t.Fatalf("the link outlasts the signing:\n%s", comment)
+	}
+	r.awaitTip(r.gitea.SquashMerge(t, r.repository, number), "synced")
+	if run := r.takeBill(8000); run.State != "succeeded" {
+		t.Fatalf("the grant isn't in force: %+v", run)
+	}
+
+	// Where the sign-off can't go, the owner is told why.
+	r.must("git", "checkout", "-q", "main")
+	r.must("git", "pull", "-q")
+	number, _ = r.propose("locked", func() { r.replace(bookkeeperControls, "max_cents: 9000}", "max_cents: 9500}") })
+	r.gitea.Call(t, http.MethodPost, "/repos/"+r.repository+"/branch_protections", map[string]string{"rule_name": "locked"}, nil)
+	r.awaitComment(number, "95.00")
+	_, err = r.sign(r.review(fmt.Sprintf("refs/pull/%d/head", number)))
+	refused(t, err, http.StatusConflict, "can't be pushed to locked")
+
+	r.gitea.Call(t, http.MethodPost, "/orgs", map[string]string{"username": "others"}, nil)
+	r.gitea.Call(t, http.MethodPost, "/repos/"+r.repository+"/forks", map[string]string{"organization": "others"}, nil)
+	number = r.gitea.OpenPullRequest(t, r.repository, "others:locked", "main", "From a fork")
+	r.awaitComment(number, "95.00")
+	forked := r.review(fmt.Sprintf("refs/pull/%d/head", number))
+	contains(t, forked.Plan.Text(), "95.00")
+	_, err = r.sign(forked)
+	refused(t, err, http.StatusConflict, "comes from a fork")
 }

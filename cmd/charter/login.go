@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -140,6 +141,15 @@ func letGitPush(ctx context.Context, dir, scope, file string, controller *client
 	}
 	if _, err := git(ctx, dir, "config", scope, "--add", setting, "store --file="+shellQuote(file)); err != nil {
 		return err
+	}
+	// Git built with GnuTLS, as Debian's is, doesn't read the variable itself.
+	if file := os.Getenv("SSL_CERT_FILE"); file != "" && strings.HasPrefix(controller.URL, "https://") {
+		authorities, err := filepath.Abs(file)
+		if err != nil {
+			return err
+		} else if _, err := git(ctx, dir, "config", scope, "http."+controller.URL+api.GitPath+".sslCAInfo", authorities); err != nil {
+			return err
+		}
 	}
 	store := exec.CommandContext(ctx, "git", "credential-store", "--file="+file, "store")
 	store.Stdin = strings.NewReader(fmt.Sprintf("url=%s\nusername=charter\npassword=%s\n", controller.URL, controller.Token))

@@ -71,7 +71,11 @@ func (s *serving) run(ctx context.Context, a *app, started func(*controller.Cont
 	return errors.Join(err, c.Stop(grace))
 }
 
-var fullCommit = regexp.MustCompile(`^[0-9a-f]{40}$`)
+var (
+	fullCommit = regexp.MustCompile(`^[0-9a-f]{40}$`)
+	// siteAddress needs no escaping in a mail, in Markdown or in Slack.
+	siteAddress = regexp.MustCompile(`^https?://([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?$`)
+)
 
 func (a *app) serveCommand() *cobra.Command {
 	var s serving
@@ -79,6 +83,9 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd := command("serve (--host DIR | --follow URL)", "Run the controller", 0, 0, func(ctx context.Context, _ []string) error {
 		if s.Trust = strings.ToLower(s.Trust); s.Trust != "" && !fullCommit.MatchString(s.Trust) {
 			return usagef("--trust takes a commit's whole hash, as `git rev-parse HEAD` prints it")
+		}
+		if s.PublicURL = strings.TrimSuffix(s.PublicURL, "/"); s.PublicURL != "" && !siteAddress.MatchString(s.PublicURL) {
+			return usagef("--url must be like https://charter.example.com, with no path")
 		}
 		if remote.URL != "" {
 			remote.Branch, remote.Password, s.Follow = s.Branch, os.Getenv("CHARTER_GIT_TOKEN"), &remote
@@ -91,7 +98,7 @@ func (a *app) serveCommand() *cobra.Command {
 		}
 		return s.run(ctx, a, func(c *controller.Controller) error {
 			if s.Host != "" {
-				s.Log.Info("hosting; to push, run charter login", "repository", c.URL()+api.GitPath)
+				s.Log.Info("hosting; to push, run charter login", "repository", c.Service.URL+api.GitPath)
 				if live := c.Head(); hasCompany(s.Host) && !mentions(s.Host, live.CompanyID) {
 					return fmt.Errorf("the state in %s is that of another company, %s; give this one its own with --state", s.State, live.Company)
 				}
@@ -109,10 +116,14 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&s.Branch, "branch", s.Branch, "the branch that is live")
 	flags.DurationVar(&s.Poll, "poll", s.Poll, "how often to fetch a followed repository")
 	flags.StringVar(&s.HooksListen, "hooks-listen", "", "serve /hooks only on this other `ADDRESS`")
+	flags.StringVar(&s.PublicURL, "url", "", "the `URL` at which people reach it, for the links that it sends (default: where it listens)")
+	flags.StringVar(&s.TLSCert, "tls-cert", "", "serve HTTPS with the certificate chain in `FILE`, which may be renewed while it runs")
+	flags.StringVar(&s.TLSKey, "tls-key", "", "the `FILE` with the certificate's private key")
 	flags.StringVar(&remote.Username, "git-user", "charter", "the user name for HTTPS")
 	flags.StringVar(&remote.CAFile, "git-ca-file", "", "trust only the authorities in `FILE` for HTTPS")
 	flags.StringVar(&remote.SSHKeyFile, "ssh-key", "", "the key `FILE` for SSH (default: ssh's own)")
 	flags.StringVar(&remote.KnownHostsFile, "ssh-known-hosts", "", "the `FILE` of host keys for SSH (default: ssh's own)")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	cmd.MarkFlagsOneRequired("host", "follow")
 	cmd.MarkFlagsMutuallyExclusive("host", "follow")
 	return cmd
