@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/charter-controller/charter/controller/api"
+	"github.com/charter-controller/charter/controller/console"
 	"github.com/charter-controller/charter/controller/mcpserver"
 	"github.com/charter-controller/charter/schema"
 )
@@ -132,6 +133,7 @@ func (c *Controller) serve(context.Context) error {
 	s, transport := c.server, &api.API{Service: &c.Service, Log: c.Log}
 	transport.Mount(s.main)
 	(&mcpserver.Server{Service: &c.Service, Log: c.Log}).Mount(s.main)
+	console.New(&c.Service, c.Log).Mount(s.main)
 	s.hooks.Handle("/hooks/", c.Triggers.Hooks())
 	if c.Follow != nil {
 		transport.MountForgeHook(s.hooks)

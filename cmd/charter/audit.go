@@ -128,7 +128,7 @@ func (a *app) printEntries(entries []client.Entry) {
 		a.printf("Nothing is on record.\n")
 	}
 	for _, e := range entries {
-		if e.Verdict == "" && e.Event != "unknown" && e.Operation != "" {
+		if e.Verdict == "" && e.Event != "unknown" && e.Step != "" {
 			continue
 		}
 		a.printf("%s  %s\n", localTime(e.Time), strings.Join(strings.Fields(e.Employee+" "+e.Event+" "+e.Operation), " "))

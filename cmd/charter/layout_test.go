@@ -11,13 +11,14 @@ import (
 // before it, and those inside its own folder that aren't listed.
 var layers = strings.Fields(`
 	schema/op schema/expr schema/when schema
-	reconcile/grant reconcile/policy reconcile/revision reconcile/plan reconcile/signoff reconcile/source reconcile/forge reconcile/edit reconcile/hire reconcile
+	reconcile/grant reconcile/policy reconcile/revision reconcile/plan reconcile/signoff reconcile/source reconcile/forge reconcile/edit
+	company-template examples/marketplace reconcile/hire reconcile
 	controller/store controller/metrics controller/sandbox controller/workspace controller/secret controller/model controller/memory controller/auth controller/client
 	controller/run controller/budget controller/conversation controller/tool controller/inbox controller/journal controller/dispatch controller/connection controller/tool/shell controller/tool/web
 	controller/tool/file controller/tool/skill controller/tool/media controller/tool/system controller/tool/desktop controller/tool/recall
 	controller/tool/contacts controller/tool/kb controller/tool/routine controller/tool/change controller/tool/coworker
 	controller/gate controller/toolbox controller/agent controller/workflow controller/trigger controller/notify controller/service controller/api controller/mcpserver controller/console controller
-	company-template cmd/internal cmd`)
+	cmd/internal cmd`)
 
 func layerOf(path string) int {
 	for ; !slices.Contains(layers, path) && strings.Contains(path, "/"); path = path[:strings.LastIndex(path, "/")] {

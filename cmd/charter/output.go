@@ -64,14 +64,7 @@ func (a *app) printf(format string, args ...any) {
 	fmt.Fprintf(a.out, format, args...)
 }
 
-// printable is plan.Plain for text whose lines are its own.
-func printable(text string) string {
-	lines := strings.Split(strings.ReplaceAll(text, "\t", "    "), "\n")
-	for i, line := range lines {
-		lines[i] = plan.Plain(line)
-	}
-	return strings.Join(lines, "\n")
-}
+func printable(text string) string { return plan.PlainLines(text) }
 
 func (a *app) table(rows [][]string) {
 	var aligned strings.Builder

@@ -58,9 +58,7 @@ func parseInputs(pairs []string) (map[string]json.RawMessage, error) {
 		} else if inputs[key] != nil {
 			return nil, usagef("the input %q is given twice", key)
 		}
-		if inputs[key] = json.RawMessage(value); !json.Valid(inputs[key]) || value != strings.TrimSpace(value) || value[0] == '"' || value == "null" {
-			inputs[key], _ = json.Marshal(value) // a string always encodes
-		}
+		inputs[key] = client.TypedInput(value)
 	}
 	return inputs, nil
 }

@@ -203,7 +203,8 @@ var statuses = []struct {
 	{http.StatusTooManyRequests, []error{dispatch.ErrFull}},
 }
 
-func statusOf(err error) int {
+// StatusOf is the HTTP status for an error of the service.
+func StatusOf(err error) int {
 	for _, known := range statuses {
 		for _, kind := range known.errs {
 			if errors.Is(err, kind) {
@@ -218,7 +219,7 @@ func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if err == nil {
 		return
 	}
-	status, message := statusOf(err), a.Service.Gate.Secrets.MaskText(err.Error())
+	status, message := StatusOf(err), a.Service.Gate.Secrets.MaskText(err.Error())
 	if status == http.StatusInternalServerError && r.Context().Err() == nil {
 		a.Log.Error("a request failed", "route", r.Pattern, "error", message)
 	}

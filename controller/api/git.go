@@ -30,7 +30,7 @@ func (a *API) MountGit(mux *http.ServeMux) {
 			w.Header().Set("WWW-Authenticate", `Basic realm="Charter"`)
 		}
 		if err != nil {
-			http.Error(w, err.Error(), statusOf(err)) // git shows plain text to its user
+			http.Error(w, err.Error(), StatusOf(err)) // git shows plain text to its user
 			return
 		}
 		git.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), pusherKey{}, who.Person)))

@@ -40,6 +40,9 @@ type AuditFilter struct {
 	Calls        bool // only the first decision on each call
 	Backwards    bool // the newest first
 	From         int64
+	Limit        int // of one page, if less than the usual
+	// NoOutcomes leaves out the entries that another gives as its Outcome.
+	NoOutcomes bool
 }
 
 // Proof is what a check of the journal's chain found.

@@ -46,7 +46,7 @@ func (i Item) Text(most int) string {
 	line("operation", i.Operation)
 	var args strings.Builder
 	for key, value := range gjson.ParseBytes(i.Args).ForEach {
-		shown := readable(value)
+		shown := Readable(value)
 		if len(shown) > most {
 			shown = strings.ToValidUTF8(shown[:most], "") + "… (cut; `charter inbox` shows all)"
 		}
@@ -69,7 +69,8 @@ func (i Item) Text(most int) string {
 	return text
 }
 
-func readable(value gjson.Result) string {
+// Readable is an argument's value as a person is shown it.
+func Readable(value gjson.Result) string {
 	if value.Type == gjson.String {
 		return strings.ReplaceAll(value.Str, "\r\n", "\n")
 	}

@@ -2,6 +2,7 @@ package client
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/charter-controller/charter/schema"
@@ -105,6 +106,15 @@ type RunRequest struct {
 	Context  string                     `json:"context,omitempty"`
 	// Key makes the request safe to send again: the same key gives the same run.
 	Key string `json:"key,omitempty"`
+}
+
+// TypedInput reads an input as a person types it: a number, true, false, a list or an object as JSON, and anything else as text.
+func TypedInput(text string) json.RawMessage {
+	if json.Valid([]byte(text)) && text == strings.TrimSpace(text) && text[0] != '"' && text != "null" {
+		return json.RawMessage(text)
+	}
+	quoted, _ := json.Marshal(text) // a string always encodes
+	return quoted
 }
 
 // Run is one run. In a list, its output is cut short and it has no steps.

@@ -18,6 +18,8 @@ type Filter struct {
 	Calls bool
 	// Approved keeps only the calls that were made on a person's word.
 	Approved bool
+	// NoOutcomes leaves out the results of calls and the answers to asks.
+	NoOutcomes bool
 	// Before and After are sequence numbers, to page by. Backwards lists the newest first.
 	Before, After int64
 	Backwards     bool
@@ -57,6 +59,7 @@ func List(ctx context.Context, from store.Reader, f Filter) ([]Decided, error) {
 	store.Add(&where, "j.seq > ?", f.After)
 	store.Add(&where, "? AND "+isFirstCall, f.Calls)
 	store.Add(&where, "? AND j.event = 'allowed' AND j.person <> ''", f.Approved)
+	store.Add(&where, "? AND (j.event IN ('allowed', 'asked', 'denied', 'unknown') OR j.step_key = '')", f.NoOutcomes)
 	order := "ASC"
 	if f.Backwards {
 		order = "DESC"

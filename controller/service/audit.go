@@ -19,7 +19,7 @@ var verdicts = map[journal.Event]string{journal.Allowed: "allow", journal.Asked:
 
 // Audit returns the page of the journal that follows the entry f.From.
 func (s *Service) Audit(ctx context.Context, f client.AuditFilter) ([]client.Entry, error) {
-	filter := journal.Filter{Employee: f.Employee, Counterparty: schema.FoldName(f.Counterparty), Calls: f.Calls, Backwards: f.Backwards, After: f.From, Limit: auditPage}
+	filter := journal.Filter{Employee: f.Employee, Counterparty: schema.FoldName(f.Counterparty), Calls: f.Calls, Backwards: f.Backwards, After: f.From, Limit: cmp.Or(f.Limit, auditPage), NoOutcomes: f.NoOutcomes}
 	if f.Backwards {
 		filter.After, filter.Before = 0, f.From
 	}

@@ -113,13 +113,7 @@ func (s *Service) Status() client.Status {
 	state := s.Reconciler.Current()
 	status := client.Status{Head: s.head(state), Paused: s.pauses(), Connections: s.connections(), Workflows: []client.Workflow{}}
 	for _, e := range state.Live.Company.Employees {
-		for _, w := range e.Workflows {
-			standing, health := s.Dispatcher.Standing(state.Live, e, w), s.Triggers.Health(e.Slug, w.Name)
-			status.Workflows = append(status.Workflows, client.Workflow{
-				Employee: e.Slug, Name: w.Name, State: string(standing.State), Reason: standing.Reason, Trigger: string(w.Trigger.Type),
-				Healthy: health.Healthy, Problem: health.Problem, Next: health.Next, Last: health.Last,
-			})
-		}
+		status.Workflows = append(status.Workflows, s.WorkflowsOf(state.Live, e)...)
 	}
 	return status
 }

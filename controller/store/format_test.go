@@ -34,6 +34,7 @@ func storedRuns() []run.Run {
 	for i := range runs {
 		r := &runs[i]
 		r.Kind, r.Employee, r.Workflow, r.Concurrency, r.Trigger, r.StartedBy, r.Mode = run.KindWorkflow, "ada", "bills", 1, "event", "dana", 2
+		r.Context = r.Root
 		r.Input, r.PayloadKey, r.Payload = run.DataOf([]byte(`{"n":1}`)), "_event_payload", run.DataOf(large)
 	}
 	return runs
@@ -152,8 +153,8 @@ func tables(t *testing.T, db *store.DB) []string {
 }
 
 func dump(t *testing.T, db *store.DB) []byte {
-	statements := texts(t, db, `SELECT sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite%' ORDER BY type <> 'table', rowid`)
-	for _, table := range texts(t, db, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name <> 'river_job'`) {
+	statements := texts(t, db, `SELECT sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite%' AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow') ORDER BY type <> 'table', rowid`)
+	for _, table := range texts(t, db, `SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name <> 'river_job' ORDER BY name`) {
 		columns := texts(t, db, `SELECT 'quote("' || name || '")' FROM pragma_table_info($1)`, table)
 		statements = append(statements, texts(t, db, fmt.Sprintf(`SELECT 'INSERT INTO %s VALUES (' || concat_ws(', ', %s) || ')' FROM %[1]s`, table, strings.Join(columns, ", ")))...)
 	}

@@ -183,14 +183,18 @@ func (g *reach) traceInput(entrance func(*profile) string) {
 // maxPath keeps a plan linear in the company's size, however long its chains are.
 const maxPath = 24
 
-// pathTo returns a shortest way by which outside input reaches an employee, or
-// nil. Input that starts work by itself is preferred to input that must be read.
-func (g *reach) pathTo(v *vertex) (path []string) {
+// trace prefers input that starts work by itself to input that must be read.
+func (g *reach) trace() {
 	if !g.traced {
 		g.traced = true
 		g.traceInput(func(p *profile) string { return p.woken })
 		g.traceInput(func(p *profile) string { return p.informed })
 	}
+}
+
+// pathTo returns a shortest way by which outside input reaches an employee, or nil.
+func (g *reach) pathTo(v *vertex) (path []string) {
+	g.trace()
 	entrance := v.entrance
 	if entrance == "" {
 		return nil

@@ -40,7 +40,7 @@ func instructionsOf(company *schema.Company, e *schema.Employee) map[string]inst
 	}
 	for _, w := range running(e) {
 		name := workflowPrefix + w.Name
-		parts[name] = instruction{digest: schema.DigestOf(name, w.Digest.String(), w.Trigger.Digest.String()), name: name, when: when(w, e), at: w.At}
+		parts[name] = instruction{digest: schema.DigestOf(name, w.Digest.String(), w.Trigger.Digest.String()), name: name, when: When(w, e), at: w.At}
 		addSkills(skillsOf(company, e, skillsNamedBy(w)), true)
 	}
 	addSkills(slices.AppendSeq(skillsOf(company, e, e.WantedSkills), maps.Values(e.OwnSkills)), false)
@@ -68,8 +68,8 @@ func skillsOf(company *schema.Company, e *schema.Employee, names []schema.Ref) (
 	return skills
 }
 
-// when says how a workflow starts.
-func when(w *schema.Workflow, e *schema.Employee) string {
+// When says how a workflow starts.
+func When(w *schema.Workflow, e *schema.Employee) string {
 	switch t := w.Trigger; t.Type {
 	case schema.TriggerSchedule:
 		return fmt.Sprintf("on the schedule %q (%s)", t.Schedule, e.Timezone)

@@ -25,6 +25,15 @@ func Plain(text string) string {
 	return plain.String()
 }
 
+// PlainLines is Plain for text whose lines are its own.
+func PlainLines(text string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\t", "    "), "\n")
+	for i, line := range lines {
+		lines[i] = Plain(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // list joins names as a sentence does, with a count for those past most.
 func list(names []string, most int) string {
 	if len(names) > most {
