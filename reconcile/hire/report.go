@@ -119,9 +119,10 @@ func uses(e *schema.Employee, kind schema.StepType) bool {
 func toConnect(c *schema.Company, e *schema.Employee) (steps []string) {
 	for _, name := range slices.Concat(capabilitiesOf(e), schema.Names(e.Plugins)) {
 		mapped := slices.ContainsFunc(c.ConnectionsFor(e.Slug), func(c *schema.Connection) bool { return mapsTo(c, name) })
+		builtIn := slices.ContainsFunc(schema.BuiltIn(), func(operation string) bool { return op.Capability(operation) == name })
 		capability, known := c.Catalog.Capabilities[name]
 		switch plugin := pluginFor(c, name); {
-		case mapped || capability.Ability || len(c.WatchProviders(e.Slug, name, schema.StageProduction)) > 0:
+		case mapped || builtIn || capability.Ability || len(c.WatchProviders(e.Slug, name, schema.StageProduction)) > 0:
 		case plugin != "":
 			steps = append(steps, connectPlugin(c, e, plugin))
 		case known && c.Catalog.Grantable(name):
