@@ -1,0 +1,3 @@
+- {name: An order goes in the plan unasked, employee: planner, operation: bakehouse.plan.add, expect: allow}
+- {name: A day's flour is bought unasked, employee: planner, operation: bakehouse.flour.buy, args: {amountCents: 15000}, expect: allow}
+- {name: More asks in every mode, employee: planner, operation: bakehouse.flour.buy, args: {amountCents: 15001}, mode: full_access, expect: ask}

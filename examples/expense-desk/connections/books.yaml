@@ -1,0 +1,2 @@
+plugin: ledger
+for: [claims, payer]

@@ -1,0 +1,2 @@
+department: operations
+abilities: [chat]

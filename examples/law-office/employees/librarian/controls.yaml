@@ -1,0 +1,2 @@
+department: legal
+accepts_from: [clerk]

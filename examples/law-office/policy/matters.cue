@@ -1,0 +1,4 @@
+#Employee: {
+	abilities: [...("chat" | "file")]
+	operations: "kb.article.create": verdict: "ask" | "deny"
+}

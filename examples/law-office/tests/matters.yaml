@@ -1,0 +1,8 @@
+- {name: The paralegal reads precedents, employee: paralegal, operation: kb.article.search, expect: allow}
+- {name: It publishes none, employee: paralegal, operation: kb.article.create, mode: full_access, expect: deny}
+- {name: It changes none, employee: paralegal, operation: kb.article.update, mode: full_access, expect: deny}
+- {name: It tells no coworker, employee: paralegal, operation: chat.coworker.message, expect: deny}
+- {name: It posts to no team, employee: paralegal, operation: chat.team.post, expect: deny}
+- {name: It writes nothing into its persona, employee: paralegal, operation: chat.change.propose, expect: deny}
+- {name: A person reads each new precedent first, employee: librarian, operation: kb.article.create, expect: ask}
+- {name: Nobody reaches the web, employee: "*", operation: "web.*", expect: deny}
