@@ -179,7 +179,7 @@ func TestAControlIsCommittedAsItWasShown(t *testing.T) {
 	dana, ctx := found(t), t.Context()
 	mia := dana.invite("mia", "member")
 	dana.replace(bookkeeperControls, "create: approval", "create:\n    setting: always\n    max_cents: 5000 # agreed in May\n    max_per_day: 3")
-	dana.employPayer("payer", `"requires_approval": ["ledger.billpayment.create"]`, "")
+	dana.employPayer("payer", `"ledger.billpayment.create": "approval"`, "")
 	dana.commit("Grant small bills")
 	mia.join(dana.host())
 	plan := func(p *person, setting string, maxCents *int64) (client.ControlRequest, client.Review) {

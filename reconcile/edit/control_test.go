@@ -41,3 +41,17 @@ func TestSetControlRefusesWhatItCannotEditAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestSetLimitLeavesTheOtherLimits(t *testing.T) {
+	for _, c := range []struct{ before, after string }{
+		{"operations:\n  a.b.c: {setting: always, max_cents: 5, until: 2027-03-31} # May\n", "operations:\n  a.b.c: {setting: always, max_cents: 70, until: 2027-03-31} # May\n"},
+		{"operations: {a.b.c: {setting: always, max_per_day: 2}}", "operations: {a.b.c: {max_cents: 70, setting: always, max_per_day: 2}}"},
+		{"operations:\r\n  a.b.c:\r\n    setting: always\r\n    hosts: [x]\r\n", "operations:\r\n  a.b.c:\r\n    max_cents: 70\r\n    setting: always\r\n    hosts: [x]\r\n"},
+		{"operations:\n  a.b.c: &small {setting: always, max_cents: 5}\n  d.e.f: *small\n", ""},
+		{"operations:\n  d.e.f: &small {setting: always, max_cents: 5}\n  a.b.c: *small\n", ""},
+	} {
+		if got, err := SetLimit([]byte(c.before), "a.b.c", "max_cents", 70); string(got) != c.after || (err != nil) != (c.after == "") {
+			t.Errorf("%q became %q (%v), want %q", c.before, got, err, c.after)
+		}
+	}
+}
