@@ -48,7 +48,7 @@ func TestTheExpenseDeskPaysOnlySmallClaimsUnasked(t *testing.T) {
 		t.Error("the example's plugins/ledger/plugin.json is out of date; copy the template's")
 	}
 	dana.commit("Open")
-	dana.host()
+	dana.host("--stage", "dev") // as `charter dev` has it
 	for i, cents := range []string{"2350", "9000"} {
 		dana.must("charter", "run", "claims", "file", "--input", "who=Ana", "--input", "receipt=R-"+cents, "--input", "amountCents="+cents)
 		dana.awaitRuns("repay", i+1)

@@ -1,2 +1,3 @@
 plugin: ledger
 for: [claims, payer]
+stages: [production, dev]
