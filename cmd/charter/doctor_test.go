@@ -16,10 +16,10 @@ import (
 // diagnosis is what doctor said, by the name of each check: its state, its detail and its fix.
 type diagnosis map[string]string
 
-func (p *person) diagnose(flags ...string) diagnosis {
+func (p *person) diagnose() diagnosis {
 	p.t.Helper()
 	d := diagnosis{}
-	for _, c := range ask[struct{ Checks []checkup }](p, append([]string{"doctor"}, flags...)...).Checks {
+	for _, c := range ask[struct{ Checks []checkup }](p, "doctor").Checks {
 		d[c.Name] += fmt.Sprintf("%s: %s -> %s\n", c.State, c.Detail, c.Fix)
 	}
 	return d
