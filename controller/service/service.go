@@ -70,11 +70,12 @@ func (s *Service) Login(ctx context.Context, proof client.Challenge) (client.Tok
 
 // NewToken needs no role, except for an employee's token: a hook's token starts only what its maker could start by hand.
 func (s *Service) NewToken(ctx context.Context, who auth.Identity, request client.TokenRequest) (client.Token, error) {
-	if who.Kind == auth.KindSession {
+	switch {
+	case who.Kind == auth.KindSession:
 		return client.Token{}, fmt.Errorf("%w: a session is good only for the console; to make a token, run charter login and charter token", ErrForbidden)
-	} else if request.Employee != "" {
+	case request.Employee != "":
 		return s.newEmployeeToken(ctx, who, request)
-	} else if request != (client.TokenRequest{Hook: request.Hook}) {
+	case request != (client.TokenRequest{Hook: request.Hook}):
 		return client.Token{}, fmt.Errorf("%w: only an employee's token has a context, a scope or a number of days", ErrInvalid)
 	}
 	if request.Hook != "" {

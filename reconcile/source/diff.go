@@ -44,14 +44,15 @@ type comparison struct {
 
 // entry compares what stands at one path. The zero Entry is nothing.
 func (c comparison) entry(name string, was, is schema.Entry) error {
-	if was == is {
+	switch {
+	case was == is:
 		return nil
-	} else if isFile(is) {
+	case isFile(is):
 		content, err := c.to.Read(is.Hash, MaxInflatedSize)
 		if c.files[name] = append([]byte{}, content...); err != nil { // never nil, which would remove an empty file
 			return err
 		}
-	} else if isFile(was) {
+	case isFile(was):
 		c.files[name] = nil
 	}
 	children := map[string][2]schema.Entry{}
