@@ -100,7 +100,7 @@ func found(t testing.TB) *person {
 	dana := newPerson(t, "dana")
 	dana.must("charter", "init", dana.dir, "--owner", "dana", "--minimal")
 	settings, _, _ := strings.Cut(dana.read("charter.yaml"), "\nmodels:")
-	dana.write("charter.yaml", settings)
+	dana.write("charter.yaml", settings+"\n")
 	if err := errors.Join(os.CopyFS(dana.dir, os.DirFS("testdata/company")),
 		os.CopyFS(filepath.Join(dana.dir, "plugins"), os.DirFS("../../company-template/plugins"))); err != nil {
 		t.Fatal(err)
