@@ -31,13 +31,14 @@ $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION):
 	mv $(TOOLS)/golangci-lint $@
 
 lint: $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)
-	@unformatted=$$(gofmt -l bench cmd company-template controller reconcile schema); [ -z "$$unformatted" ] || { echo "not gofmt'd: $$unformatted"; exit 1; }
-	go vet -tags servers ./...
-	$< run --build-tags servers ./...
+	@unformatted=$$(gofmt -l bench cmd company-template controller examples reconcile schema); [ -z "$$unformatted" ] || { echo "not gofmt'd: $$unformatted"; exit 1; }
+	go vet -tags servers,model ./...
+	$< run --build-tags servers,model,model ./...
 	cd bench && go vet ./... && $< run ./...
 
 bench: build
-	cd bench && go run . -bin ../bin
+	.ci/install-servers $(TOOLS)
+	cd bench && PATH="$$PATH:$(TOOLS)/conda/bin" go run . -bin ../bin
 
 clean:
 	rm -rf bin .tools
