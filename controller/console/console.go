@@ -8,6 +8,7 @@ package console
 import (
 	"context"
 	"embed"
+	"fmt"
 	"html/template"
 	"log/slog"
 	"net/http"
@@ -32,6 +33,8 @@ type Console struct {
 
 	mu    sync.Mutex
 	index *index
+
+	stock stock
 }
 
 // New returns a console. Its templates are parsed when the first is wanted.
@@ -95,8 +98,13 @@ func (c *Console) routes() map[string]handler {
 	}
 }
 
+// Mux is an http.ServeMux, or whatever else wants to know every route.
+type Mux interface {
+	Handle(pattern string, handler http.Handler)
+}
+
 // Mount adds the console to a mux.
-func (c *Console) Mount(mux *http.ServeMux) {
+func (c *Console) Mount(mux Mux) {
 	sameOrigin := http.NewCrossOriginProtection()
 	for pattern, handle := range c.routes() {
 		mux.Handle(pattern, sameOrigin.Handler(c.serve(c.signedIn(handle))))
@@ -104,18 +112,18 @@ func (c *Console) Mount(mux *http.ServeMux) {
 	for pattern, handle := range map[string]handler{"GET /signin": c.signInPage, "POST /signin": c.signIn, "POST /signin/mail": c.mailLink} {
 		mux.Handle(pattern, sameOrigin.Handler(c.serve(handle)))
 	}
-	mux.HandleFunc("GET /static/{file}", func(w http.ResponseWriter, r *http.Request) {
+	mux.Handle("GET /static/{file}", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		setHeaders(w)
 		w.Header().Set("Cache-Control", "max-age=31536000, immutable") // its address has its digest
 		http.ServeFileFS(w, r, files, "static/"+r.PathValue("file"))
-	})
+	}))
 }
 
 // pageSize is how many rows a list shows at once.
 const pageSize = 50
 
 // paging is the links under a list.
-type paging struct{ Earlier, Later string }
+type paging struct{ Earlier, Place, Later string }
 
 // with returns the visit's address with one parameter changed.
 func (v *visit) with(name, value string) string {
@@ -125,7 +133,7 @@ func (v *visit) with(name, value string) string {
 }
 
 func (v *visit) number(name string) int64 {
-	n, _ := strconv.ParseInt(v.FormValue(name), 10, 32) // anything else is the start of the list
+	n, _ := strconv.ParseInt(v.FormValue(name), 10, 0) // anything else is the start of the list
 	return max(n, 0)
 }
 
@@ -139,5 +147,6 @@ func pageOf[T any](v *visit, all []T) (part []T, links paging) {
 	if to < len(all) {
 		links.Later = v.with("from", strconv.Itoa(to))
 	}
+	links.Place = fmt.Sprintf("%d to %d of %d", from+1, to, len(all))
 	return all[from:to], links
 }

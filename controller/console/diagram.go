@@ -9,13 +9,32 @@ import (
 // The measures of a diagram, in pixels.
 const (
 	boxWidth, boxHeight = 176, 48
-	gapX, gapY          = 20, 52
+	pageWidth           = 860 // what a desktop shows without scrolling
 	margin              = 8
 	detour              = 60 // how far an arrow swings out, to pass a row
 	boxLetters          = 23
 )
 
-// diagram is boxes in rows, with arrows that lead down wherever they can.
+// A course is the way that a diagram runs. It is laid out as if downward, and turned afterwards.
+type course struct {
+	breadth, depth int // of a box
+	beside, onward int // the gaps
+	turned         bool
+}
+
+var (
+	downward = course{boxWidth, boxHeight, 20, 52, false}
+	across   = course{boxHeight, boxWidth, 12, 120, true}
+)
+
+func (c course) turn(x, y int) (int, int) {
+	if c.turned {
+		return y, x
+	}
+	return x, y
+}
+
+// diagram is boxes in rows, with arrows that lead to a later row wherever they can.
 type diagram struct {
 	Boxes         []*box
 	Arrows        []arrow
@@ -82,20 +101,29 @@ func (d *diagram) laidOut() *diagram {
 		}
 		rows[b.row] = append(rows[b.row], b)
 	}
+	var most int
 	for _, row := range rows {
-		d.Width = max(d.Width, len(row)*(boxWidth+gapX)-gapX)
+		most = max(most, len(row))
 	}
+	c := downward
+	if width := most * (c.breadth + c.beside); width > pageWidth && len(rows)*(across.depth+across.onward)-across.onward < width {
+		c = across
+	}
+	stride := c.breadth + c.beside
 	for i, row := range rows {
 		slices.SortStableFunc(row, func(a, b *box) int { return cmp.Compare(a.pull(), b.pull()) })
-		left := margin + (d.Width-len(row)*(boxWidth+gapX)+gapX)/2
 		for j, b := range row {
-			b.X, b.Y = left+j*(boxWidth+gapX), margin+i*(boxHeight+gapY)
+			b.X, b.Y = margin+(most-len(row))*stride/2+j*stride, margin+i*(c.depth+c.onward)
 		}
 	}
-	d.Width, d.Height = d.Width+2*margin, len(rows)*(boxHeight+gapY)-gapY+2*margin
+	breadth := most*stride - c.beside + 2*margin
 	for i := range d.Arrows {
-		d.Width = max(d.Width, d.Arrows[i].route()+margin)
+		breadth = max(breadth, d.Arrows[i].route(c)+margin)
 	}
+	for _, b := range d.Boxes {
+		b.X, b.Y = c.turn(b.X, b.Y)
+	}
+	d.Width, d.Height = c.turn(breadth, len(rows)*(c.depth+c.onward)-c.onward+2*margin)
 	return d
 }
 
@@ -142,17 +170,27 @@ func (b *box) pull() (sum int) {
 	return sum / max(len(b.from), 1)
 }
 
-// route returns how far to the right the arrow goes.
-func (a *arrow) route() int {
-	if a.to.row == a.from.row+1 {
-		x1, y1, x2, y2 := a.from.X+boxWidth/2, a.from.Y+boxHeight, a.to.X+boxWidth/2, a.to.Y
-		a.X, a.Y = (x1+x2)/2, (y1+y2)/2
-		a.Path = fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, x1, a.Y, x2, a.Y, x2, y2)
-		return a.X
+// route returns how far to the side the arrow goes.
+func (a *arrow) route(c course) (side int) {
+	curve := func(points ...[2]int) {
+		var turned []any
+		for _, p := range points {
+			x, y := c.turn(p[0], p[1])
+			turned = append(turned, x, y)
+		}
+		a.Path = fmt.Sprintf("M%d %dC%d %d %d %d %d %d", turned...)
 	}
-	x1, y1, x2, y2 := a.from.X+boxWidth, a.from.Y+boxHeight/2, a.to.X+boxWidth, a.to.Y+boxHeight/2
+	if a.to.row == a.from.row+1 {
+		x1, y1, x2, y2 := a.from.X+c.breadth/2, a.from.Y+c.depth, a.to.X+c.breadth/2, a.to.Y
+		half := (y1 + y2) / 2
+		curve([2]int{x1, y1}, [2]int{x1, half}, [2]int{x2, half}, [2]int{x2, y2})
+		a.X, a.Y = c.turn((x1+x2)/2, half)
+		return 0
+	}
+	x1, y1, x2, y2 := a.from.X+c.breadth, a.from.Y+c.depth/2, a.to.X+c.breadth, a.to.Y+c.depth/2
 	out := max(x1, x2) + detour
-	a.X, a.Y = (x1+x2+6*out)/8, (y1+y2)/2
-	a.Path = fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, out, y1, out, y2, x2, y2)
-	return a.X + 4*len(a.Label)
+	curve([2]int{x1, y1}, [2]int{out, y1}, [2]int{out, y2}, [2]int{x2, y2})
+	side = (x1 + x2 + 6*out) / 8
+	a.X, a.Y = c.turn(side, (y1+y2)/2)
+	return max(out, side+4*len(a.Label))
 }

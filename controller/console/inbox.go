@@ -41,8 +41,8 @@ type field struct{ Key, Label, Value string }
 
 var (
 	letterKeys = []string{"body", "text", "message"}
-	// The lines of a letter's head come first, in the order in which people expect them.
-	headKeys  = []string{"from", "account", "to", "cc", "bcc", "subject"}
+	// The lines of a letter's or a bill's head come first, in the order in which people expect them.
+	headKeys  = []string{"from", "account", "to", "cc", "bcc", "subject", "vendor", "customer"}
 	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 )
 
@@ -61,8 +61,8 @@ func cardOf(company *schema.Company, item client.Item) card {
 	for key, value := range gjson.ParseBytes(item.Args).ForEach {
 		if k.Letter == "" && value.Str != "" && slices.Contains(letterKeys, key.Str) {
 			k.Letter = client.Readable(value)
-		} else {
-			k.Fields = append(k.Fields, fieldOf(key.Str, value))
+		} else if f := fieldOf(key.Str, value); k.Amount == "" || f.Label != "Amount" || f.Value != k.Amount { // that one is the headline
+			k.Fields = append(k.Fields, f)
 		}
 	}
 	place := func(f field) int { return (slices.Index(headKeys, f.Key) + len(headKeys) + 1) % (len(headKeys) + 1) }

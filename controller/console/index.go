@@ -18,6 +18,7 @@ import (
 type index struct {
 	of           *revision.Revision
 	employees    []*schema.Employee // by department, with those of none last
+	searchable   []string           // for each of those, what a search looks through
 	byDepartment map[string][]*schema.Employee
 	departments  []string
 	handoffs     func() *plan.Map
@@ -34,6 +35,9 @@ func (c *Console) indexOf(v *visit) *index {
 		x.departments = slices.DeleteFunc(slices.Sorted(maps.Keys(x.byDepartment)), func(name string) bool { return name == "" })
 		for _, name := range append(slices.Clip(x.departments), "") {
 			x.employees = append(x.employees, x.byDepartment[name]...)
+		}
+		for _, e := range x.employees {
+			x.searchable = append(x.searchable, e.Slug+"\n"+strings.ToLower(e.Name))
 		}
 		c.index = x
 	}
@@ -57,9 +61,12 @@ func (c *Console) findEmployees(v *visit) ([]*schema.Employee, filter) {
 		found = x.byDepartment[f.Department]
 	}
 	if words := strings.ToLower(f.Words); words != "" {
-		found = slices.DeleteFunc(slices.Clone(found), func(e *schema.Employee) bool {
-			return !strings.Contains(e.Slug, words) && !strings.Contains(strings.ToLower(e.Name), words)
-		})
+		found = nil
+		for i, text := range x.searchable {
+			if e := x.employees[i]; strings.Contains(text, words) && cmp.Or(f.Department, e.Department) == e.Department {
+				found = append(found, e)
+			}
+		}
 	}
 	return found, f
 }

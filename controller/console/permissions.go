@@ -79,11 +79,6 @@ func (c *Console) handoffs(v *visit) (reply, error) {
 	x := c.indexOf(v)
 	m := x.handoffs()
 	page := handoffsPage{Focus: v.FormValue("employee"), Exposed: len(m.Exposed)}
-	var exposed []string
-	exposed, page.Paging = pageOf(v, m.Exposed)
-	for _, slug := range exposed {
-		page.Paths = append(page.Paths, m.Path(slug))
-	}
 	if page.Focus != "" {
 		named := v.live.Company.Named(page.Focus)
 		if len(named) == 0 {
@@ -92,7 +87,15 @@ func (c *Console) handoffs(v *visit) (reply, error) {
 		}
 		page.Focus = named[0].Slug
 		page.Diagram = drawNeighbours(v.live.Company, m, page.Focus)
+		if path := m.Path(page.Focus); len(path) > 1 {
+			page.Paths = append(page.Paths, path)
+		}
 		return show("handoffs", "Handoffs", page)
+	}
+	var exposed []string
+	exposed, page.Paging = pageOf(v, m.Exposed)
+	for _, slug := range exposed {
+		page.Paths = append(page.Paths, m.Path(slug))
 	}
 	// Those whom outside input can set to act come first.
 	pictured := slices.Clone(exposed[:min(len(exposed), maxPictured)])

@@ -97,7 +97,7 @@ func drawCompany(company *schema.Company, m *plan.Map, slugs []string) *diagram 
 	return d.laidOut()
 }
 
-// drawNeighbours has all who can hand one employee work above it, and all whom it can hand work below.
+// drawNeighbours has all who can hand one employee work before it, and all whom it can hand work after.
 func drawNeighbours(company *schema.Company, m *plan.Map, slug string) *diagram {
 	d, own := &diagram{}, employeeBox(company, slug)
 	own.Kind, own.Link = "focus", "/employees/"+url.PathEscape(slug)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 
@@ -45,7 +46,7 @@ type frame struct {
 	RefreshMS            int64
 	Who                  auth.Identity
 	Head                 client.Head
-	Waiting              int
+	Waiting              string
 	Paused               *client.Pause // the whole company's
 	Data                 any
 }
@@ -121,7 +122,11 @@ func (c *Console) render(v *visit, answer reply) {
 	}
 	if v.who.Person != "" {
 		f.CSRF, f.Head = csrfOf(v.token), c.service.Head()
-		f.Waiting, _ = c.service.CountWaiting(v.ctx) // the page itself says if the store is down
+		if count, _ := c.service.CountWaitingUpTo(v.ctx, 100); count == 100 { // the page itself says if the store is down
+			f.Waiting = "99+"
+		} else if count > 0 {
+			f.Waiting = strconv.Itoa(count)
+		}
 		f.Paused = c.service.PauseOf(gate.Everyone)
 	}
 	var page bytes.Buffer

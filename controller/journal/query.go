@@ -38,6 +38,13 @@ const (
 	nextSeq     = `SELECT min(seq) FROM journal WHERE run_id = j.run_id AND step_key = j.step_key AND seq > j.seq`
 	isFirstCall = `j.event IN ('allowed', 'asked', 'denied') AND NOT EXISTS (SELECT 1 FROM journal WHERE run_id = j.run_id AND step_key = j.step_key AND seq < j.seq)`
 	withOutcome = `journal j LEFT JOIN journal next ON j.event IN ('allowed', 'asked', 'unknown') AND next.seq = (` + nextSeq + `)`
+	// noOutcome is the condition of the indexes by operation and by counterparty, which serve only a query that repeats it.
+	noOutcome = `(event IN ('allowed', 'asked', 'denied', 'unknown') OR step_key = '')`
+	// operationsUnder hops along the index from each operation that begins with ? to the next.
+	operationsUnder = `WITH RECURSIVE found (name) AS (
+		SELECT min(operation) FROM journal WHERE operation >= ? AND ` + noOutcome + `
+		UNION ALL SELECT (SELECT min(operation) FROM journal WHERE operation > name AND ` + noOutcome + `) FROM found WHERE substr(name, 1, length(?)) = ?
+	) SELECT name FROM found WHERE substr(name, 1, length(?)) = ?`
 )
 
 // maxPageBytes ends a page early where calls are large.
@@ -47,10 +54,16 @@ const maxPageBytes = 8 << 20
 func List(ctx context.Context, from store.Reader, f Filter) ([]Decided, error) {
 	var where store.Where
 	store.Add(&where, "j.employee = ?", f.Employee)
-	store.Add(&where, "j.counterparty = ?", f.Counterparty)
-	if f.Operation.Exact() {
+	store.Add(&where, "j.counterparty = ? AND j.counterparty <> ''", f.Counterparty)
+	// An employee or a counterparty has fewer entries than an operation, so theirs is the index to use.
+	switch byOperation := f.NoOutcomes && f.Employee == "" && f.Counterparty == ""; {
+	case byOperation && f.Operation.Exact():
 		store.Add(&where, "j.operation = ?", string(f.Operation))
-	} else {
+	case byOperation:
+		store.Add(&where, "j.operation IN ("+operationsUnder+")", f.Operation.Prefix())
+	case f.Operation.Exact():
+		store.Add(&where, "j.operation || '' = ?", string(f.Operation))
+	default:
 		store.Add(&where, "substr(j.operation, 1, length(?)) = ?", f.Operation.Prefix())
 	}
 	store.Add(&where, "j.at >= ?", store.Time{Time: f.Since})
@@ -59,14 +72,14 @@ func List(ctx context.Context, from store.Reader, f Filter) ([]Decided, error) {
 	store.Add(&where, "j.seq > ?", f.After)
 	store.Add(&where, "? AND "+isFirstCall, f.Calls)
 	store.Add(&where, "? AND j.event = 'allowed' AND j.person <> ''", f.Approved)
-	store.Add(&where, "? AND (j.event IN ('allowed', 'asked', 'denied', 'unknown') OR j.step_key = '')", f.NoOutcomes)
+	store.Add(&where, "? AND "+noOutcome, f.NoOutcomes)
 	order := "ASC"
 	if f.Backwards {
 		order = "DESC"
 	}
 	rows, err := from.QueryContext(ctx, fmt.Sprintf(`SELECT j.seq, j.at, j.event, j.run_id, j.step_key, j.employee, j.operation, j.args, j.counterparty,
 		j.detail, j.commit_hash, j.place, j.person, j.granted_by, j.hash, coalesce(next.event, ''), coalesce(next.detail, ''), coalesce(next.person, '')
-		FROM %s%s ORDER BY j.seq %s LIMIT %d`, withOutcome, &where, order, f.Limit), where.Args...)
+		FROM %s WHERE j.seq IN (SELECT j.seq FROM journal j%s ORDER BY j.seq %s LIMIT %d) ORDER BY j.seq %[3]s`, withOutcome, &where, order, f.Limit), where.Args...)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/charter-controller/charter/schema/op"
 )
 
-// What is here describes one employee, and like the repository is anyone's to read.
+// What is here is for the console, and like the repository is anyone's to read.
 
 // WorkflowsOf says how each of an employee's workflows stands, in their order.
 func (s *Service) WorkflowsOf(in reconcile.Version, e *schema.Employee) (workflows []client.Workflow) {
@@ -28,6 +28,12 @@ func (s *Service) WorkflowsOf(in reconcile.Version, e *schema.Employee) (workflo
 		})
 	}
 	return workflows
+}
+
+// CountWaitingUpTo counts the items of the inbox, and stops at a limit, since every page shows the count.
+func (s *Service) CountWaitingUpTo(ctx context.Context, limit int) (count int, err error) {
+	err = s.DB.QueryRowContext(ctx, `SELECT count(*) FROM (SELECT 1 FROM inbox WHERE answer = '' LIMIT $1) AS waiting`, limit).Scan(&count)
+	return count, err
 }
 
 // PauseOf returns the pause on one employee, or on everyone, or nil.

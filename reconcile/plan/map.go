@@ -41,8 +41,9 @@ type Way struct {
 // MapOf works the map out.
 func MapOf(in *revision.Revision) *Map {
 	m := &Map{reach: new(Planner).reachIn(in)}
+	m.reach.trace()
 	for _, v := range m.reach.all {
-		if m.reach.trace(); v.entrance != "" && v.profile.act != "" {
+		if v.entrance != "" && v.profile.act != "" {
 			m.Exposed = append(m.Exposed, v.label)
 		}
 	}
@@ -81,15 +82,19 @@ func (m *Map) Ways(slug string) (in, out []Way) {
 	if own == nil {
 		return nil, nil
 	}
-	ways := func(channels []*vertex, ends func(*vertex) []*vertex) (found []Way) {
+	ways := func(channels, opposite []*vertex, ends func(*vertex) []*vertex) (found []Way) {
 		for _, via := range channels {
 			way := Way{Via: via.label, IsEvent: via.hub.kind == hubEvent || via.hub.kind == hubRelay}
 			for _, other := range ends(via) {
-				if other != own && !slices.Contains(way.Others, other.label) {
-					if way.Count++; len(way.Others) < maxDrawn {
-						way.Others = append(way.Others, other.label)
+				if other == own || slices.Contains(way.Others, other.label) {
+					continue
+				} else if len(way.Others) == maxDrawn { // a crowd is counted, not walked
+					if way.Count = len(ends(via)); slices.Contains(opposite, via) {
+						way.Count--
 					}
+					break
 				}
+				way.Others, way.Count = append(way.Others, other.label), way.Count+1
 			}
 			if way.Count > 0 {
 				found = append(found, way)
@@ -97,5 +102,5 @@ func (m *Map) Ways(slug string) (in, out []Way) {
 		}
 		return found
 	}
-	return ways(own.in, func(via *vertex) []*vertex { return via.in }), ways(own.out, func(via *vertex) []*vertex { return via.out })
+	return ways(own.in, own.out, func(via *vertex) []*vertex { return via.in }), ways(own.out, own.in, func(via *vertex) []*vertex { return via.out })
 }

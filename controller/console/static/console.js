@@ -63,7 +63,7 @@ async function keepUp() {
 
 document.addEventListener("change", (event) => event.target.matches("[data-submit]") && event.target.form.requestSubmit());
 document.addEventListener("keydown", (event) => {
-  if (event.target.matches("[data-send]") && event.key === "Enter" && !event.shiftKey && !event.isComposing && matchMedia("(pointer: fine)").matches) {
+  if (event.target.matches("[data-send]") && event.key === "Enter" && !event.shiftKey && !event.isComposing && !matchMedia("(pointer: coarse)").matches) {
     event.preventDefault();
     event.target.form.requestSubmit();
   }
@@ -77,6 +77,6 @@ document.addEventListener("submit", (event) => {
 addEventListener("pageshow", () => document.querySelectorAll("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 
 document.querySelector("[data-send]")?.focus();
-document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+document.querySelectorAll(".diagram").forEach((picture) => (picture.scrollLeft = (picture.scrollWidth - picture.clientWidth) / 2));
 remember(document);
 keepUp();

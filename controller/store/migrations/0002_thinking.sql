@@ -130,3 +130,10 @@ CREATE INDEX proposals_by_call ON proposals (call_key);
 
 -- A token that came from a mailed link stands on this address, and has no public_key.
 ALTER TABLE tokens ADD COLUMN email TEXT NOT NULL DEFAULT '';
+
+-- For the console's filters. They leave out the results of calls and the runs that went well, which are most of what is written.
+CREATE INDEX journal_by_operation ON journal (operation, seq) WHERE (event IN ('allowed', 'asked', 'denied', 'unknown') OR step_key = '');
+CREATE INDEX journal_by_counterparty ON journal (counterparty, seq)
+    WHERE counterparty <> '' AND (event IN ('allowed', 'asked', 'denied', 'unknown') OR step_key = '');
+CREATE INDEX runs_by_state ON runs (state, seq)
+    WHERE state = 'queued' OR state = 'running' OR state = 'waiting' OR state = 'stopped' OR state = 'failed' OR state = 'cancelled';
