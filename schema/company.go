@@ -23,8 +23,8 @@ type Company struct {
 	Signoffs  []File
 	Secrets   map[string]Hash // secrets/<name>.age
 
-	listeners map[string][]Listener
-	parts     map[string]*part
+	events eventIndex
+	parts  map[string]*part
 }
 
 // Commons is everything that employees are checked against.

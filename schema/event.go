@@ -17,10 +17,10 @@ func (c *Company) Listeners(origin, name string) []Listener {
 	var heard []Listener
 	seen := map[*Workflow]bool{}
 	for _, source := range SourcesOf(origin, name) {
-		for _, listener := range c.listeners[source] {
-			if !seen[listener.Workflow] {
-				seen[listener.Workflow] = true
-				heard = append(heard, listener)
+		for _, at := range c.events.listeners[source] {
+			e := c.Employees[at.employee]
+			if w := e.Workflows[at.workflow]; !seen[w] {
+				seen[w], heard = true, append(heard, Listener{e, w})
 			}
 		}
 	}
@@ -46,25 +46,50 @@ func SourcesOf(origin, name string) []string {
 	return sources
 }
 
-func (c *Company) indexListeners() {
-	c.listeners = make(map[string][]Listener, len(c.Employees))
-	for _, e := range c.Employees {
-		for _, w := range e.Workflows {
+// eventIndex holds places rather than workflows, so it outlasts any edit that leaves the events as they are.
+type eventIndex struct {
+	listeners map[string][]workflowPlace // by source
+	silent    Diagnostics
+}
+
+type workflowPlace struct{ employee, workflow int32 }
+
+// hasEventsOf reports whether the employees that changed hear and emit what they did, from the same places.
+func (c *Company) hasEventsOf(previous *Company) bool {
+	if previous.events.listeners == nil || len(previous.Employees) != len(c.Employees) {
+		return false
+	}
+	alike := func(a, b *Workflow) bool {
+		return a.Name == b.Name && a.RelaysAny == b.RelaysAny && slices.Equal(a.Trigger.Sources, b.Trigger.Sources) && slices.Equal(a.HeardAs, b.HeardAs)
+	}
+	for i, e := range c.Employees {
+		if before := previous.Employees[i]; before != e && (before.Slug != e.Slug || !slices.EqualFunc(before.Workflows, e.Workflows, alike)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *Company) indexEvents() {
+	c.events = eventIndex{listeners: make(map[string][]workflowPlace, len(c.Employees))}
+	for i, e := range c.Employees {
+		for j, w := range e.Workflows {
 			for _, source := range w.Trigger.Sources {
-				c.listeners[source.Name] = append(c.listeners[source.Name], Listener{e, w})
+				c.events.listeners[source.Name] = append(c.events.listeners[source.Name], workflowPlace{int32(i), int32(j)})
 			}
 		}
 	}
+	c.warnOfSilentSources(&c.events.silent)
 }
 
 // warnOfSilentSources finds the listeners that nothing can wake.
 func (c *Company) warnOfSilentSources(found *Diagnostics) {
-	heard := make(map[string]bool, len(c.listeners))
+	heard := make(map[string]bool, len(c.events.listeners))
 	relaying := map[string]bool{} // plugins whose lines name their own events
 	for _, e := range c.Employees {
 		for _, w := range e.Workflows {
 			for _, source := range w.HeardAs {
-				if c.listeners[source] != nil {
+				if c.events.listeners[source] != nil {
 					heard[source] = true
 				}
 			}

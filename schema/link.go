@@ -83,9 +83,11 @@ func (r *reader) link(c *Company, packages []*Employee, previous *Company) {
 		c.Catalog.checkName(test.Operation, &inTests)
 	}
 	r.Diagnostics = append(r.Diagnostics, inTests.capped(Pos{File: "tests"})...)
-	c.indexListeners()
+	if c.events = previous.events; !c.hasEventsOf(previous) {
+		c.indexEvents()
+	}
 	if whole {
-		c.warnOfSilentSources(&r.Diagnostics)
+		r.Diagnostics = append(r.Diagnostics, c.events.silent...)
 		c.warnOfMissingSecrets(&r.Diagnostics)
 	}
 }

@@ -43,7 +43,7 @@ func buildWorkTree(ctx context.Context, previous *revision.Revision) (*revision.
 	if err != nil {
 		return nil, err
 	}
-	debug.SetGCPercent(400) // the process is short, and keeps most of what it makes
+	debug.SetGCPercent(200) // the process is short, and keeps most of what it makes
 	tree, err := source.Snapshot(os.DirFS(root))
 	if err != nil {
 		return nil, err
