@@ -242,7 +242,7 @@ func TestToolsAreLoadedOnNeed(t *testing.T) {
 	).With(files{"company/COMPANY.md": "We sell chairs.", "company/rules/tone.md": "---\nrule: Tone\n---\nBe brief.", "company/laws/no.md": "---\nlaw: No\nceiling: [sms.message.send]\n---\nFor people only."})
 	inBubble(t, model.OpenAI, company, func(t *testing.T, o *office) {
 		o.play("#find", use("find_tools", `{"query": "knowledge base article"}`))
-		contains(t, o.ask("ada", "#find"), "kb_article_search", "sms isn't connected", "charter connect sms --for ada")
+		contains(t, o.ask("ada", "#find"), "kb_article_search", "sms isn't connected", "no plugin provides it")
 		requests := o.requests("#find")
 		contains(t, requests[0].System, "The persona of ada.", "We sell chairs.", "Be brief.", "sms isn't connected")
 		lacks(t, requests[0].System, "For people only.", "kb_article_archive")

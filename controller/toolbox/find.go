@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -108,9 +109,15 @@ func (k Kit) Unconnected(live reconcile.Version) (lacking []string) {
 		lacking = append(lacking, fmt.Sprintf("%s isn't connected; an owner can run `charter connect %s --for %s`", what, plugin, e.Slug))
 	}
 	for _, capability := range e.Interfaces {
-		if !provided[capability.Name] {
-			provided[capability.Name] = true
-			connect(capability.Name, capability.Name)
+		if provided[capability.Name] {
+			continue
+		}
+		provided[capability.Name] = true
+		slugs := slices.Sorted(maps.Keys(live.Company.Plugins))
+		if i := slices.IndexFunc(slugs, func(slug string) bool { return live.Company.Plugins[slug].Provides(capability.Name) }); i >= 0 {
+			connect(capability.Name, slugs[i])
+		} else {
+			lacking = append(lacking, capability.Name+" isn't connected, and no plugin provides it; `charter market` lists those that can be added")
 		}
 	}
 	for _, required := range e.Plugins {
