@@ -218,6 +218,15 @@ func TestAnOwnerRunsTheCompanyInChromium(t *testing.T) {
 		b.open(path)
 		b.look(name)
 	}
+
+	b.open("/market?q=site-monitor")
+	b.press("[name=code]")
+	b.look("proposal")
+	b.press("[value=approved]")
+	b.open("/employees/site-monitor/workflows")
+	b.press(`[action="/pause"] [value="*"]`)
+	contains(t, b.text(), "dana paused the company")
+	b.look("paused")
 }
 
 func TestAnOwnerSignsAHeldChangeInChromium(t *testing.T) {

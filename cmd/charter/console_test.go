@@ -237,6 +237,27 @@ func TestTheMarketplacePageFetchesOnce(t *testing.T) {
 	}
 }
 
+func TestTheConsolesFiltersFindWhatIsRare(t *testing.T) {
+	t.Parallel()
+	dana, c := hostCrowd(t, 10)
+	v := dana.visit(c.URL())
+	next := regexp.MustCompile(`href="([^"]+)" rel="next"`)
+	for first, want := range map[string]int{
+		"/audit?operation=mail.message.send": 10, "/audit?operation=mail.*": 10, "/audit?operation=ledger.*": 490, "/audit?operation=kb.*": 0,
+		"/audit?counterparty=Birch": 10, "/audit?employee=clerk-0&operation=ledger.bill.create": 40, "/audit?employee=clerk-0&operation=mail.*": 10,
+		"/runs?state=failed": 10, "/runs?state=succeeded": 90, "/runs?state=running": 0,
+	} {
+		var rows int
+		for link := []string{"", first}; link != nil; {
+			page := v.get(html.UnescapeString(link[1]))
+			rows, link = rows+strings.Count(page, `scope="row"`), next.FindStringSubmatch(page)
+		}
+		if rows != want {
+			t.Errorf("%s has %d rows, want %d", first, rows, want)
+		}
+	}
+}
+
 func (p *person) askForBill(vendor string, cents int) client.Item {
 	p.t.Helper()
 	p.must("charter", "run", "receptionist", "take-bill", "--input", "vendor="+vendor, "--input", fmt.Sprint("amountCents=", cents), "--wait")

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"image"
 	"slices"
 )
 
@@ -71,6 +72,9 @@ func (b *box) Fitted(text string) string {
 	return text
 }
 
+// NearlyFits is true of a diagram that can be shrunk to the page and still be read.
+func (d *diagram) NearlyFits() bool { return d.Width < pageWidth*4/3 }
+
 func (d *diagram) has(id string) bool { return d.byID[id] != nil }
 
 // add keeps the first box of each id.
@@ -120,11 +124,28 @@ func (d *diagram) laidOut() *diagram {
 	for i := range d.Arrows {
 		breadth = max(breadth, d.Arrows[i].route(c)+margin)
 	}
+	d.partLabels()
 	for _, b := range d.Boxes {
 		b.X, b.Y = c.turn(b.X, b.Y)
 	}
 	d.Width, d.Height = c.turn(breadth, len(rows)*(c.depth+c.onward)-c.onward+2*margin)
 	return d
+}
+
+// partLabels moves a label a line up or down, if that takes it off an earlier one.
+func (d *diagram) partLabels() {
+	const line = 14
+	var taken []image.Rectangle
+	for i := range d.Arrows {
+		a := &d.Arrows[i]
+		for _, shift := range []int{0, -line, line} {
+			area := image.Rect(a.X-3*len(a.Label), a.Y+shift, a.X+3*len(a.Label), a.Y+shift+line)
+			if !slices.ContainsFunc(taken, area.Overlaps) {
+				a.Y, taken = a.Y+shift, append(taken, area)
+				break
+			}
+		}
+	}
 }
 
 // inOrder gives each box its row. An arrow that closes a ring is left to lead upward.
@@ -180,8 +201,11 @@ func (a *arrow) route(c course) (side int) {
 		}
 		a.Path = fmt.Sprintf("M%d %dC%d %d %d %d %d %d", turned...)
 	}
-	if a.to.row == a.from.row+1 {
+	if rows := a.to.row - a.from.row; rows == 1 || rows == -1 {
 		x1, y1, x2, y2 := a.from.X+c.breadth/2, a.from.Y+c.depth, a.to.X+c.breadth/2, a.to.Y
+		if rows == -1 { // beside the arrow that it may answer
+			x1, y1, x2, y2 = x1-c.breadth/4, a.from.Y, x2-c.breadth/4, a.to.Y+c.depth
+		}
 		half := (y1 + y2) / 2
 		curve([2]int{x1, y1}, [2]int{x1, half}, [2]int{x2, half}, [2]int{x2, y2})
 		a.X, a.Y = c.turn((x1+x2)/2, half)

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/schema"
@@ -114,7 +116,7 @@ func (c *Console) workflows(v *visit) (reply, error) {
 			view.Diagram = drawWorkflow(v.live.Company, w)
 			for _, key := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(w.Required), maps.Keys(w.Inputs))))) {
 				if e.Inputs[key] == nil { // the employee's own are settings, not a run's
-					view.Inputs = append(view.Inputs, field{Label: key, Value: string(w.Inputs[key])})
+					view.Inputs = append(view.Inputs, field{Label: key, Value: client.Readable(gjson.ParseBytes(w.Inputs[key]))})
 				}
 			}
 			views = append(views, view)

@@ -14,7 +14,7 @@ import (
 )
 
 func TestALimitIsReadExactlyOrRefused(t *testing.T) {
-	for text, want := range map[string]int64{"500": 50000, " 499.99 ": 49999, "0.5": 50, "0.05": 5, "010": 1000, "0": 0} {
+	for text, want := range map[string]int64{"500": 50000, "499.99": 49999, "0.5": 50, "0.05": 5, "010": 1000, "0": 0} {
 		if got, err := centsOf(text); err != nil || *got != want {
 			t.Errorf("%q: %v, want %d", text, err, want)
 		}

@@ -61,12 +61,20 @@ func employeeBox(company *schema.Company, slug string) box {
 	return boxOf(company, plan.Place{Kind: plan.PlaceEmployee, Label: slug})
 }
 
+// viaLabel leaves out whose event it is, which the arrows say.
+func viaLabel(company *schema.Company, via string) string {
+	if sender, event, _ := strings.Cut(via, "."); company.Employee(sender) != nil && event != "" && event != "*" {
+		return event
+	}
+	return via
+}
+
 // drawPath makes each channel the label of an arrow.
 func (d *diagram) drawPath(company *schema.Company, path []plan.Place) {
 	var from, via string
 	for _, place := range path {
 		if place.Kind == plan.PlaceChannel {
-			via = place.Label
+			via = viaLabel(company, place.Label)
 			continue
 		}
 		id := d.add(boxOf(company, place))
@@ -89,7 +97,7 @@ func drawCompany(company *schema.Company, m *plan.Map, slugs []string) *diagram 
 		for _, way := range out {
 			for _, other := range way.Others {
 				if to := employeeBox(company, other).id; way.IsEvent && d.has(to) {
-					d.link(employeeBox(company, slug).id, to, way.Via)
+					d.link(employeeBox(company, slug).id, to, viaLabel(company, way.Via))
 				}
 			}
 		}
@@ -105,7 +113,7 @@ func drawNeighbours(company *schema.Company, m *plan.Map, slug string) *diagram 
 	in, out := m.Ways(slug)
 	side := func(name string, ways []plan.Way, link func(near, far string)) {
 		for _, way := range ways[:min(len(ways), maxPictured)] {
-			via := d.add(box{id: name + " via " + way.Via, Kind: "channel", Label: way.Via})
+			via := d.add(box{id: name + " via " + way.Via, Kind: "channel", Label: viaLabel(company, way.Via)})
 			if link(own.id, via); way.Count > len(way.Others) {
 				link(via, d.add(box{id: via + " crowd", Kind: "employee", Label: fmt.Sprintf("%d employees", way.Count)}))
 				continue
