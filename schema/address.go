@@ -6,8 +6,9 @@ import "slices"
 func (c *Company) Named(name string) (found []*Employee) {
 	if e := c.Employee(name); e != nil {
 		return []*Employee{e}
+	} else if name = fold(name); name == "" {
+		return nil
 	}
-	name = fold(name)
 	for _, e := range c.Employees {
 		if fold(e.Slug) == name || fold(e.Name) == name {
 			found = append(found, e)

@@ -27,9 +27,7 @@ func (c *Console) runs(v *visit) (_ reply, err error) {
 // slugOf takes a display name too, as people type one. A retired employee has only its slug.
 func (v *visit) slugOf(parameter string) string {
 	name := v.FormValue(parameter)
-	if name == "" {
-		return ""
-	} else if named := v.live.Company.Named(name); len(named) == 1 {
+	if named := v.live.Company.Named(name); len(named) == 1 {
 		return named[0].Slug
 	}
 	return name

@@ -98,6 +98,9 @@ func (p *passage) pass(ctx context.Context, admit, leave func(*store.Tx) error) 
 	return p.Step, err
 }
 
+// RejectedBy begins the error of a step whose call a person refused.
+const RejectedBy = "rejected by "
+
 // ErrPaused means that a pause overtook a step on its way to the gate. Nothing
 // is recorded, so the step waits for the resume as one that came later would.
 var ErrPaused = errors.New(WaitingPaused)
@@ -161,7 +164,7 @@ func (p *passage) admit(ctx context.Context, tx *store.Tx) error {
 	case item.Answer == "":
 		return nil
 	case item.Answer == inbox.Rejected:
-		return p.finish(tx, run.StepDenied, nil, joinNote("rejected by "+item.AnsweredBy, item.Note))
+		return p.finish(tx, run.StepDenied, nil, joinNote(RejectedBy+item.AnsweredBy, item.Note))
 	case item.Answer == inbox.Expired:
 		return p.finish(tx, run.StepDenied, nil, "no one answered "+item.ID+" before it expired")
 	case item.Answer == inbox.Done:

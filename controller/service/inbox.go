@@ -29,15 +29,6 @@ func (s *Service) Inbox(ctx context.Context, after string) ([]client.Item, error
 	return listed, err
 }
 
-// CountWaiting counts the items of the inbox.
-func (s *Service) CountWaiting(ctx context.Context) (count int, err error) {
-	backlogs, err := inbox.Backlogs(ctx, s.DB)
-	for _, b := range backlogs {
-		count += b.Items
-	}
-	return count, err
-}
-
 // AsksOf returns the items that hold up a run.
 func (s *Service) AsksOf(ctx context.Context, runID string) (asks []client.Item, err error) {
 	items, err := inbox.OfRun(ctx, s.DB, runID)

@@ -108,7 +108,7 @@ func presentEntry(employee string, e conversation.Entry) client.Message {
 
 // Conversations lists a person's own chats.
 func (s *Service) Conversations(ctx context.Context, who auth.Identity, employee string) ([]client.Conversation, error) {
-	if named := s.Reconciler.Current().Live.Company.Named(employee); employee != "" && len(named) == 1 {
+	if named := s.Reconciler.Current().Live.Company.Named(employee); len(named) == 1 {
 		employee = named[0].Slug
 	}
 	chats, err := conversation.ChatsOf(ctx, s.DB, who.Person, employee, 50)

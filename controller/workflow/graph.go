@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charter-controller/charter/controller/gate"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/schema"
 	"github.com/charter-controller/charter/schema/expr"
@@ -143,7 +144,8 @@ func (t *turn) settle(ctx context.Context, v *visit, record run.Step) {
 	case v.skips(record):
 		r.flow, r.skipped = flowLive, true
 	case t.failure == "":
-		t.failure, t.notifyOwner = fmt.Sprintf("%s: %s", v, record.Error), v.step.Fallback == schema.FallbackNotifyOwner
+		rejected := record.State == run.StepDenied && strings.HasPrefix(record.Error, gate.RejectedBy) // which is news to no one
+		t.failure, t.notifyOwner = fmt.Sprintf("%s: %s", v, record.Error), v.step.Fallback == schema.FallbackNotifyOwner && !rejected
 	}
 }
 

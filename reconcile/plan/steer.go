@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,13 +69,16 @@ func skillsOf(company *schema.Company, e *schema.Employee, names []schema.Ref) (
 	return skills
 }
 
+// zeroUnits is what Go writes after 5m, or 1h.
+var zeroUnits = regexp.MustCompile(`([hm])(0m)?0s$`)
+
 // When says how a workflow starts.
 func When(w *schema.Workflow, e *schema.Employee) string {
 	switch t := w.Trigger; t.Type {
 	case schema.TriggerSchedule:
 		return fmt.Sprintf("on the schedule %q (%s)", t.Schedule, e.Timezone)
 	case schema.TriggerHeartbeat:
-		return "every " + t.Heartbeat.Every.String()
+		return "every " + zeroUnits.ReplaceAllString(t.Heartbeat.Every.String(), "$1")
 	case schema.TriggerEvent:
 		return "on " + list(schema.Names(t.Sources), 5)
 	case schema.TriggerWatch:
