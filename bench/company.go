@@ -17,20 +17,22 @@ type company struct {
 	size           int
 }
 
-// newCompany adds employees to the template. No two have the same files, each
-// hears one other's event, and everyone may message everyone.
+// newCompany makes one in which no two employees have the same files, each has
+// three triggers and hears one other's event, and everyone may message everyone.
 func newCompany(home, bin string, size int) *company {
 	c := &company{home, home, bin, size}
 	check(os.MkdirAll(home, 0o700))
-	c.run("charter", "init", "company", "--owner", "dana")
+	c.run("charter", "init", "company", "--owner", "dana", "--minimal")
 	c.dir = filepath.Join(home, "company")
-	c.replace("connections/books.yaml", "[bookkeeper]", "everyone")
+	check(os.CopyFS(filepath.Join(c.dir, "plugins"), os.DirFS("../company-template/plugins")))
+	c.write("connections/books.yaml", "plugin: ledger\nfor: everyone\n")
+	c.write("company/laws/transfers.md", "---\nlaw: No one moves money between accounts\nceiling: [ledger.transfer.create]\n---\n")
 	random := rand.New(rand.NewPCG(1, uint64(size)))
-	for i := range size - 2 {
+	for i := range size {
 		folder := "employees/" + slug(i)
 		c.write(folder+"/AGENT.md", fmt.Sprintf("---\nname: Clerk %d\ndescription: Looks after desk %[1]d.\n---\n\n%s", i,
 			strings.Repeat(fmt.Sprintf("You check each entry for desk %d twice, and say what you found.\n", i), 5+random.IntN(20))))
-		c.write(folder+"/agent.json", fmt.Sprintf(agent, i, random.IntN(60), random.IntN(24), random.IntN(size-2)))
+		c.write(folder+"/agent.json", fmt.Sprintf(agent, i, random.IntN(60), random.IntN(24), random.IntN(size)))
 		c.write(folder+"/controls.yaml", fmt.Sprintf(controls, 1000+random.IntN(90_000), 1+random.IntN(50)))
 	}
 	c.run("git", "add", "-A")
@@ -54,6 +56,10 @@ const agent = `{
         {"id": "keep", "type": "command", "params": {"command": "tee -a desk-%[1]d.log", "stdin": "nodes.read"}}
       ],
       "emit": "desk-%[1]d.closed"
+    },
+    "report": {
+      "trigger": {"type": "webhook"},
+      "activities": [{"id": "keep", "type": "command", "params": {"command": "tee -a reports-%[1]d.log", "stdin": "inputs._webhook_payload"}}]
     },
     "follow": {
       "description": "Record what a neighbouring desk reports.",
