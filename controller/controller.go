@@ -47,6 +47,7 @@ type Options struct {
 	Changes  io.Writer      // told of each save to the work tree
 
 	State               string
+	Database            string // the address of a PostgreSQL database that nodes share; without one, SQLite in State
 	Listen, HooksListen string
 	PublicURL           string // where people reach it, if not where it listens
 	TLSCert, TLSKey     string // files; without them it speaks plain HTTP
@@ -136,7 +137,12 @@ func (c *Controller) openState(ctx context.Context) (err error) {
 	if c.layout.State, err = filepath.EvalSymlinks(c.layout.State); err != nil {
 		return err
 	}
-	if c.DB, err = store.Open(ctx, c.layout.State); err != nil {
+	if c.Database == "" {
+		c.DB, err = store.Open(ctx, c.layout.State)
+	} else {
+		c.DB, err = store.OpenPostgres(ctx, c.layout.State, c.Database)
+	}
+	if err != nil {
 		return err
 	}
 	c.onStop(c.DB.Close)
@@ -144,7 +150,7 @@ func (c *Controller) openState(ctx context.Context) (err error) {
 }
 
 func (c *Controller) assemble(ctx context.Context) error {
-	key, identity, err := loadKey(c.layout.State)
+	key, err := c.loadKey(ctx)
 	if err != nil {
 		return err
 	}
@@ -161,7 +167,12 @@ func (c *Controller) assemble(ctx context.Context) error {
 		}
 		c.onStop(config.Repo.Close)
 	}
-	c.Reconciler, c.Key = reconcile.New(config), key
+	if c.DB.IsPostgres() {
+		config.Cluster = &mirrors{db: c.DB, repo: config.Repo, lock: make(chan struct{}, 1)}
+	}
+	c.Reconciler, c.Key = reconcile.New(config), key.Signer
+	c.Reconciler.Standby.Store(c.DB.IsPostgres())
+	c.DB.OnBehind(c.reload)
 	current := c.Reconciler.Current
 
 	pauses, err := gate.LoadPauses(ctx, c.DB)
@@ -171,7 +182,7 @@ func (c *Controller) assemble(ctx context.Context) error {
 	if c.Runs, err = run.Open(ctx, c.DB, c.Log, c.metrics); err != nil {
 		return err
 	}
-	secrets, box := secret.NewStore(identity, c.layout.State), c.Sandbox
+	secrets, box := secret.NewStore(key.identity, c.layout.State), c.Sandbox
 	if box == nil {
 		box = sandbox.New()
 	}
@@ -184,7 +195,7 @@ func (c *Controller) assemble(ctx context.Context) error {
 	connections := &connection.Connections{Stage: c.Stage, Sandbox: box, Secrets: secrets, Layout: c.layout, Log: c.Log}
 	c.Connections = connections
 	c.onStop(func() error { connections.Stop(); return nil })
-	c.Auth = auth.New(c.DB, current)
+	c.Auth = auth.New(c.DB, current, key.encoded)
 	origins, err := journal.LoadOrigins(ctx, c.DB)
 	if err != nil {
 		return err
@@ -239,11 +250,15 @@ func (c *Controller) goLive(ctx context.Context) error {
 	if c.onStop(func() error { c.Triggers.Stop(); return nil }); err != nil {
 		return err
 	}
-	if c.Follow != nil {
-		follow = append(follow, func(ctx context.Context) { c.Reconciler.Report(ctx, c.Gate.Secrets.Get) })
-	}
 	c.Notifier = &notify.Notifier{DB: c.DB, Gate: c.Gate, Dispatcher: c.Dispatcher, Current: c.Reconciler.Current, Log: c.Log, Console: c.PublicURL}
-	c.background(append(follow, c.tidy, c.Notifier.Run, c.SweepProposals)...)
+	alone := []func(context.Context){c.Notifier.Run, c.SweepProposals}
+	if c.Follow != nil {
+		alone = append(alone, func(ctx context.Context) { c.Reconciler.Report(ctx, c.Gate.Secrets.Get) })
+	}
+	if c.DB.IsPostgres() {
+		follow = append(follow, c.keepUp)
+	}
+	c.background(append(follow, c.tidy, c.lead(alone...))...)
 	return nil
 }
 

@@ -2,6 +2,8 @@ package controller
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/charter-controller/charter/controller/store"
@@ -15,14 +17,20 @@ func (r record) Load(ctx context.Context) (reconcile.Stored, error) {
 	type revision struct {
 		live, held string
 		at         store.Time
+		standing   []byte
 	}
-	last, err := store.All(ctx, r.db, func(v *revision) []any { return []any{&v.live, &v.held, &v.at} },
-		`SELECT commit_hash, held, live_at FROM revisions ORDER BY seq DESC LIMIT 1`)
+	last, err := store.All(ctx, r.db, func(v *revision) []any { return []any{&v.live, &v.held, &v.at, &v.standing} },
+		`SELECT commit_hash, held, live_at, standing FROM revisions ORDER BY seq DESC LIMIT 1`)
 	if err != nil {
 		return reconcile.Stored{}, err
 	}
 	v := append(last, revision{})[0]
 	stored := reconcile.Stored{Live: v.live, Held: v.held, LiveAt: v.at.Time, Spent: reconcile.Signoffs{}}
+	if v.standing != nil {
+		if err := json.Unmarshal(v.standing, &stored.Standing); err != nil {
+			return stored, err
+		}
+	}
 
 	type signoff struct {
 		id      string
@@ -43,14 +51,14 @@ func (r record) Promote(ctx context.Context, commit, cause string, spent reconci
 			}
 		}
 		_, err := tx.Exec(`INSERT INTO revisions (commit_hash, live_at, cause) VALUES ($1, $2, $3)`, commit, store.Time{Time: time.Now()}, cause)
-		return err
+		return errors.Join(err, tx.Announce())
 	})
 }
 
 func (r record) Hold(ctx context.Context, commit string) error {
 	return r.db.Update(ctx, func(tx *store.Tx) error {
 		_, err := tx.Exec(`UPDATE revisions SET held = $1 WHERE seq = (SELECT max(seq) FROM revisions)`, commit)
-		return err
+		return errors.Join(err, tx.Announce())
 	})
 }
 

@@ -34,11 +34,11 @@ func (c *Controller) listen(context.Context) (err error) {
 	if s.tls, err = c.tlsConfig(); err != nil {
 		return err
 	}
-	front, hooks := http.NewServeMux(), s.onceReady((&meter{most: maxHookBytes}).guard(s.hooks))
+	front, hooks := http.NewServeMux(), s.onceReady((&meter{most: maxHookBytes}).guard(c.caughtUp(s.hooks)))
 	if c.HooksListen == "" {
 		front.Handle("/hooks/", hooks)
 	}
-	front.Handle("/", s.onceReady(s.main))
+	front.Handle("/", s.onceReady(c.caughtUp(s.main)))
 	front.Handle("GET /metrics", c.metrics.Handler())
 	front.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	front.Handle("GET /readyz", s.onceReady(http.HandlerFunc(c.readiness)))

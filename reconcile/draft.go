@@ -32,6 +32,9 @@ var ErrNoRepository = errors.New("charter dev runs the work tree, and has no rep
 // Draft stores, checks and plans an edit of a live revision. Nothing goes live, and nothing leaves this machine.
 func (r *Reconciler) Draft(ctx context.Context, live Version, files map[string][]byte, message, author string) (Preview, error) {
 	edited, p, err := r.try(ctx, live, files, message, unlisted(author))
+	if err == nil {
+		err = r.share(ctx, edited.Commit)
+	}
 	if err != nil {
 		return Preview{}, err
 	}
@@ -57,6 +60,9 @@ func (r *Reconciler) Adopt(ctx context.Context, d Draft, owner string, key ssh.S
 
 // Rebase returns the files that make a draft's change in a later revision, and none if that has it already.
 func (r *Reconciler) Rebase(ctx context.Context, d Draft, onto Version) (map[string][]byte, error) {
+	if err := r.gather(ctx, d.Commit); err != nil {
+		return nil, err
+	}
 	// A merge would bring back whatever a rewriting of history took away.
 	if descends, err := r.Repo.IsAncestor(d.Base, onto.Commit); err != nil || !descends {
 		return nil, cmp.Or(err, fmt.Errorf("%w: the history that it was made on has been rewritten", source.ErrConflict))

@@ -17,10 +17,12 @@ const (
 // upkeep, and trying again a commit that couldn't be stored as live.
 func (r *Reconciler) Run(ctx context.Context, poll time.Duration) {
 	maintained := time.Now()
-	for {
+	for poked := false; ; {
 		began := time.Now()
-		if err := r.Sync(ctx); err != nil && ctx.Err() == nil {
-			r.Log.Error("can't reconcile", "error", err)
+		if poked || !r.Standby.Load() {
+			if err := r.Sync(ctx); err != nil && ctx.Err() == nil {
+				r.Log.Error("can't reconcile", "error", err)
+			}
 		}
 		if time.Since(maintained) > maintainInterval {
 			maintained = time.Now()
@@ -28,7 +30,9 @@ func (r *Reconciler) Run(ctx context.Context, poll time.Duration) {
 		}
 		select {
 		case <-time.After(poll):
+			poked = false
 		case <-r.fetchNow:
+			poked = true
 			time.Sleep(minFetchInterval - time.Since(began))
 		case <-ctx.Done():
 			return
@@ -59,9 +63,11 @@ func (r *Reconciler) Sync(ctx context.Context) error {
 	if r.Repo == nil {
 		return nil
 	}
-	r.fetching.Lock()
-	defer r.fetching.Unlock()
 	defer nudge(r.reportNow)
+	return r.alone(ctx, func() error { return r.sync(ctx) })
+}
+
+func (r *Reconciler) sync(ctx context.Context) error {
 	if r.Remote == nil {
 		return r.judgeTip(ctx, "")
 	}

@@ -24,10 +24,11 @@ import (
 
 // Config is what a Reconciler works with.
 type Config struct {
-	Repo   *source.Repo // nil for a work tree
-	Branch string
-	Remote *source.Remote // nil unless the branch is followed
-	Record Record
+	Repo    *source.Repo // nil for a work tree
+	Branch  string
+	Remote  *source.Remote // nil unless the branch is followed
+	Record  Record
+	Cluster Cluster // nil unless several nodes share the Record
 	// Apply makes what runs match a revision that has gone live, and says what it
 	// did. It can't fail: what it can't start is degraded, and is no reason to roll back.
 	Apply         func(Version) []string
@@ -55,6 +56,7 @@ type Stored struct {
 	Live, Held string
 	LiveAt     time.Time
 	Spent      Signoffs
+	Standing   *Standing // only in a cluster
 }
 
 // Reconciler holds the live revision.
@@ -69,6 +71,10 @@ type Reconciler struct {
 	// refused is a tip that only another commit, or an owner, can make live, so that a poll need not judge it again.
 	refused    string
 	storedHeld string // what the Record has as held
+
+	judging atomic.Bool // this node has the cluster's lock
+	// Standby is set while another node leads, and so does the polling.
+	Standby atomic.Bool
 
 	proposing sync.Mutex // each wish starts from the commit of the one before
 
@@ -102,6 +108,9 @@ func (r *Reconciler) Current() *State { return r.state.Load() }
 func (r *Reconciler) PushToLive() time.Duration { return time.Duration(r.pushToLive.Load()) }
 
 func (r *Reconciler) build(ctx context.Context, objects *source.Objects, commit string) (Version, error) {
+	if err := r.gather(ctx, commit); err != nil {
+		return Version{}, err
+	}
 	tree, err := objects.Tree(commit)
 	if err != nil {
 		return Version{}, err
@@ -136,6 +145,9 @@ func (r *Reconciler) promote(ctx context.Context, v Version, cause string, spent
 		if err := r.Repo.Keep(v.Commit); err != nil {
 			return nil, err
 		}
+	}
+	if err := r.share(ctx, v.Commit); err != nil {
+		return nil, err
 	}
 	maps.DeleteFunc(spent, func(id string, _ time.Time) bool { return r.spent.Has(id) })
 	if err := r.Record.Promote(ctx, v.Commit, cause, spent); err != nil {

@@ -19,11 +19,17 @@ var ErrNotAsShown = errors.New("the change or its plan is no longer the one that
 // Sign gives an owner's word, which key attests, on the Review with the digest.
 // A held tip goes live. A pull request gets the sign-off on its branch, and is
 // the forge's to merge. A hosted branch gets it too, and is merged if that is enough.
-func (r *Reconciler) Sign(ctx context.Context, ref, digest, owner string, key ssh.Signer) (Proposal, error) {
-	// No fetch may change what is live between the review and the act.
-	r.fetching.Lock()
-	defer r.fetching.Unlock()
+func (r *Reconciler) Sign(ctx context.Context, ref, digest, owner string, key ssh.Signer) (proposal Proposal, err error) {
 	defer r.Poke()
+	// No fetch may change what is live between the review and the act.
+	err = r.alone(ctx, func() (err error) {
+		proposal, err = r.sign(ctx, ref, digest, owner, key)
+		return err
+	})
+	return proposal, err
+}
+
+func (r *Reconciler) sign(ctx context.Context, ref, digest, owner string, key ssh.Signer) (Proposal, error) {
 	review, err := r.Review(ctx, ref)
 	switch {
 	case err != nil:

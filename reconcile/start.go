@@ -16,6 +16,10 @@ import (
 // repository, seed is the folder whose HEAD is taken. A trusted commit that was
 // live before is ignored, so a flag left in a service file never rolls back.
 func (r *Reconciler) Start(ctx context.Context, trust, seed string) error {
+	return r.alone(ctx, func() error { return r.start(ctx, trust, seed) })
+}
+
+func (r *Reconciler) start(ctx context.Context, trust, seed string) error {
 	stored, err := r.Record.Load(ctx)
 	if err != nil {
 		return err
@@ -38,7 +42,7 @@ func (r *Reconciler) Start(ctx context.Context, trust, seed string) error {
 	default:
 		err = errors.New("the state is empty, so nothing is trusted yet; name the commit to start from with --trust COMMIT")
 	}
-	if err != nil {
+	if err != nil || r.Cluster != nil { // where this node's mirror may be older than what another has judged
 		return err
 	}
 	// What is live runs whatever becomes of the tip, and Run tries that again.
@@ -62,6 +66,9 @@ func (r *Reconciler) restore(ctx context.Context, stored Stored) error {
 	state := State{Live: live, LiveAt: stored.LiveAt, Tip: live.Commit, Sync: Synced}
 	if r.Remote != nil {
 		state.FetchedAt = stored.LiveAt // all that is known until a fetch succeeds
+	}
+	if s := stored.Standing; s != nil {
+		state.Tip, state.Sync, state.Reason, state.FetchedAt = s.Tip, s.Sync, s.Reason, s.FetchedAt
 	}
 	if r.storedHeld = stored.Held; stored.Held != "" {
 		if held, err := r.build(ctx, r.Repo.Objects, stored.Held); err == nil {

@@ -18,12 +18,10 @@ var ErrNotAccepted = errors.New("the commit can't be accepted")
 // names the commit, so that it is the one that they looked at, and names it in
 // full, since a commit with the same first digits is easy to make.
 func (r *Reconciler) Accept(ctx context.Context, commit, owner string) error {
-	r.fetching.Lock()
-	defer r.fetching.Unlock()
-	return r.accept(ctx, commit, owner)
+	return r.alone(ctx, func() error { return r.accept(ctx, commit, owner) })
 }
 
-// accept needs fetching to be held.
+// accept runs alone.
 func (r *Reconciler) accept(ctx context.Context, commit, owner string) error {
 	defer nudge(r.reportNow)
 	state := r.Current()
@@ -34,6 +32,11 @@ func (r *Reconciler) accept(ctx context.Context, commit, owner string) error {
 		return fmt.Errorf("%w: no tip is held", ErrNotAccepted)
 	case commit != state.Tip:
 		return fmt.Errorf("%w: give the whole hash of the held tip, which is %s", ErrNotAccepted, state.Tip)
+	}
+	if r.Cluster != nil { // it may have been another node's mirror that had the tip
+		if err := r.fetch(ctx); err != nil {
+			return err
+		}
 	}
 	if tip, err := r.Repo.Branch(r.Branch); err != nil {
 		return err
@@ -126,7 +129,9 @@ func (r *Reconciler) storeHeld(ctx context.Context) error {
 	if held == r.storedHeld {
 		return nil
 	}
-	if err := r.Record.Hold(ctx, held); err != nil {
+	if err := r.share(ctx, held); err != nil {
+		return err
+	} else if err := r.Record.Hold(ctx, held); err != nil {
 		return err
 	}
 	r.storedHeld = held

@@ -62,13 +62,40 @@ func (s *serving) run(ctx context.Context, a *app, started func(*controller.Cont
 	if err != nil {
 		return err
 	}
-	if err = started(c); err == nil {
-		<-ctx.Done()
+	for err = started(c); err == nil && ctx.Err() == nil; {
+		select {
+		case <-ctx.Done():
+		case <-c.DB.Evicted():
+			if c = s.rejoin(ctx, c); c == nil {
+				return nil
+			}
+		}
 	}
 	s.Log.Info("stopping")
 	grace, cancel := context.WithTimeout(context.Background(), s.grace)
 	defer cancel()
 	return errors.Join(err, c.Stop(grace))
+}
+
+// rejoin replaces a node that the others have put out. It has no grace, since its work is now theirs.
+// It returns nil if ctx ends first.
+func (s *serving) rejoin(ctx context.Context, evicted *controller.Controller) *controller.Controller {
+	s.Log.Warn("this node was silent for too long and was put out of the cluster; joining again")
+	now, cancel := context.WithCancel(ctx)
+	cancel()
+	_ = evicted.Stop(now) // nothing that it would store can be
+	for {
+		c, err := controller.Start(ctx, s.Options)
+		if err == nil {
+			return c
+		}
+		s.Log.Warn("can't join the cluster", "error", err)
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return nil
+		}
+	}
 }
 
 var (
@@ -86,6 +113,9 @@ func (a *app) serveCommand() *cobra.Command {
 		}
 		if s.PublicURL = strings.TrimSuffix(s.PublicURL, "/"); s.PublicURL != "" && !siteAddress.MatchString(s.PublicURL) {
 			return usagef("--url must be like https://charter.example.com, with no path")
+		}
+		if s.Database = cmp.Or(s.Database, os.Getenv("CHARTER_DATABASE")); s.Database != "" && remote.URL == "" {
+			return usagef("nodes that share a database follow a remote; give --follow URL, since a hosted repository is on one machine")
 		}
 		if remote.URL != "" {
 			remote.Branch, remote.Password, s.Follow = s.Branch, os.Getenv("CHARTER_GIT_TOKEN"), &remote
@@ -112,6 +142,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&s.Host, "host", "", "host the repository at /company.git, seeded from `DIR` on the first start")
 	flags.StringVar(&remote.URL, "follow", "", "follow the repository at `URL`; over HTTPS, CHARTER_GIT_TOKEN is the password")
 	flags.StringVar(&s.State, "state", "", "the `DIR` for the database, the repository and workspaces (default ~/.local/state/charter/controller)")
+	flags.StringVar(&s.Database, "database", "", "be a node of the cluster in the PostgreSQL database at `URL` (default $CHARTER_DATABASE; else SQLite in the state)")
 	flags.StringVar(&s.Trust, "trust", "", "make `COMMIT` live on your word alone, unless it was live before")
 	flags.StringVar(&s.Branch, "branch", s.Branch, "the branch that is live")
 	flags.DurationVar(&s.Poll, "poll", s.Poll, "how often to fetch a followed repository")

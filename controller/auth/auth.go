@@ -13,10 +13,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"maps"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hiddeco/sshsig"
@@ -69,14 +67,13 @@ type Auth struct {
 	current func() *reconcile.State
 	// A challenge carries its own proof of origin, so asking for one stores nothing.
 	challengeKey []byte
-
-	mu       sync.Mutex
-	answered map[string]time.Time
 }
 
 // New returns an Auth that takes people and keys from the live revision.
-func New(db *store.DB, current func() *reconcile.State) *Auth {
-	return &Auth{db: db, current: current, challengeKey: []byte(rand.Text()), answered: map[string]time.Time{}}
+// The secret is one that every node has, and no one else.
+func New(db *store.DB, current func() *reconcile.State, secret []byte) *Auth {
+	key := sha256.Sum256(append([]byte(Namespace), secret...))
+	return &Auth{db: db, current: current, challengeKey: key[:]}
 }
 
 // Challenge returns text for a person to sign.
@@ -91,7 +88,7 @@ func (a *Auth) seal(text string) string {
 }
 
 // Prove checks a signed challenge, which is good once.
-func (a *Auth) Prove(challenge, armored string) (Identity, error) {
+func (a *Auth) Prove(ctx context.Context, challenge, armored string) (Identity, error) {
 	parts := strings.Split(challenge, ".")
 	seconds, _ := strconv.ParseInt(parts[0], 10, 64)
 	expires := time.Unix(seconds, 0)
@@ -106,14 +103,16 @@ func (a *Auth) Prove(challenge, armored string) (Identity, error) {
 	if err != nil {
 		return id, err
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	maps.DeleteFunc(a.answered, func(_ string, expires time.Time) bool { return time.Since(expires) > challengeLifetime })
-	if _, used := a.answered[challenge]; used {
-		return Identity{}, fmt.Errorf("%w: the challenge has been used", ErrUnauthenticated)
-	}
-	a.answered[challenge] = expires
-	return id, nil
+	return id, a.db.Update(ctx, func(tx *store.Tx) error {
+		if _, err := tx.Exec(`DELETE FROM challenges WHERE expires_at < $1`, store.Time{Time: time.Now().Add(-time.Hour)}); err != nil {
+			return err
+		}
+		fresh, err := tx.Exec(`INSERT INTO challenges (hash, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, hashOf(challenge), store.Time{Time: expires})
+		if err == nil && fresh == 0 {
+			return fmt.Errorf("%w: the challenge has been used", ErrUnauthenticated)
+		}
+		return err
+	})
 }
 
 // Issue makes a token for a person, which lasts no longer than the proof behind

@@ -10,9 +10,17 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// MakeKey writes a new SSH key to path, and its public half beside it. The file
-// appears whole or not at all, and never replaces one. It returns the file's content.
+// MakeKey writes a new SSH key to path, and returns the file's content.
 func MakeKey(path, comment string) ([]byte, error) {
+	encoded, err := NewKey(comment)
+	if err != nil {
+		return nil, err
+	}
+	return encoded, SaveKey(path, encoded)
+}
+
+// NewKey returns an SSH key as its file has it.
+func NewKey(comment string) ([]byte, error) {
 	_, key, err := ed25519.GenerateKey(nil)
 	if err != nil {
 		return nil, err
@@ -21,23 +29,27 @@ func MakeKey(path, comment string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	public, err := ssh.NewPublicKey(key.Public())
+	return pem.EncodeToMemory(block), nil
+}
+
+// SaveKey writes a key to path, and its public half beside it. The file appears whole or not at all, and never replaces one.
+func SaveKey(path string, encoded []byte) error {
+	key, err := ssh.ParsePrivateKey(encoded)
 	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
+		return err
+	} else if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), ".key-")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.Remove(draft.Name())
-	if err := errors.Join(pem.Encode(draft, block), draft.Sync(), draft.Close()); err != nil {
-		return nil, err
+	_, err = draft.Write(encoded)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	} else if err := os.Link(draft.Name(), path); err != nil {
+		return err
 	}
-	if err := os.Link(draft.Name(), path); err != nil {
-		return nil, err
-	}
-	return pem.EncodeToMemory(block), os.WriteFile(path+".pub", ssh.MarshalAuthorizedKey(public), 0o644)
+	return os.WriteFile(path+".pub", ssh.MarshalAuthorizedKey(key.PublicKey()), 0o644)
 }

@@ -84,7 +84,7 @@ func Reserve(tx *store.Tx, holder string, limits []Limit, wanted Tokens) (output
 	granted, held := wanted, false
 	for _, l := range limits {
 		var taken, inFlight int64
-		if err := tx.SQL.QueryRow(`SELECT coalesce(sum(tokens), 0), coalesce(sum(tokens) FILTER (WHERE holder <> '' AND at > $2), 0) FROM spending WHERE scope = $1`,
+		if err := tx.QueryRow(`SELECT coalesce(sum(tokens), 0), coalesce(sum(tokens) FILTER (WHERE holder <> '' AND at > $2), 0) FROM spending WHERE scope = $1`,
 			l.Scope, store.Time{Time: time.Now().Add(-holdLifetime)}).Scan(&taken, &inFlight); err != nil {
 			return 0, err
 		}

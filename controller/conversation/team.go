@@ -46,7 +46,7 @@ func Posts(ctx context.Context, from store.Reader, team string, limit int) ([]Po
 
 // PostsFor returns those that an employee may read while it works in a context.
 func PostsFor(ctx context.Context, from store.Reader, team string, reader workspace.Desk, within string, limit int) ([]Post, error) {
-	return findPosts(ctx, from, `AND (context = $3 OR $4 = '' AND NOT isolated)`, team, limit, within, reader.Context)
+	return findPosts(ctx, from, `AND (context = $3 OR $4 = '' AND isolated = 0)`, team, limit, within, reader.Context)
 }
 
 // DropPostsBefore forgets old posts.

@@ -68,7 +68,7 @@ func (p *passage) pass(ctx context.Context, admit, leave func(*store.Tx) error) 
 	// Binding may read files, so it is done outside the transaction, and
 	// done again if a push lands in between.
 	for ; ; p.bind() {
-		err := p.DB.Update(ctx, func(tx *store.Tx) error {
+		err := p.DB.UpdateCurrent(ctx, func(tx *store.Tx) error {
 			if p.state != p.Current() {
 				return errSuperseded
 			} else if err := admit(tx); err != nil || p.Step.State == run.StepStarted {
@@ -84,6 +84,8 @@ func (p *passage) pass(ctx context.Context, admit, leave func(*store.Tx) error) 
 	}
 	if p.Step.State != run.StepStarted {
 		return p.Step, nil
+	} else if err := p.DB.CheckLease(ctx); err != nil {
+		return p.Step, err
 	}
 	output, failure := p.call.Run(ctx)
 	if failure != nil && ctx.Err() != nil && !errors.Is(context.Cause(ctx), run.ErrCancelled) {

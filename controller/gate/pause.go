@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,6 +24,8 @@ type Pause struct {
 	Employee string     `json:"employee"`
 	By       string     `json:"by"`
 	Since    store.Time `json:"since"`
+
+	unsaved bool // it holds on this node, and the store doesn't have it
 }
 
 // Pauses holds the pauses in force. They are stored, so a restart lifts none.
@@ -33,12 +36,23 @@ type Pauses struct {
 
 // LoadPauses reads the stored pauses.
 func LoadPauses(ctx context.Context, from store.Reader) (*Pauses, error) {
-	stored, err := store.All(ctx, from, func(p *Pause) []any { return []any{&p.Employee, &p.By, &p.Since} }, `SELECT employee, person, paused_at FROM pauses`)
 	ps := &Pauses{byEmployee: map[string]Pause{}}
-	for _, p := range stored {
-		ps.byEmployee[p.Employee] = p
+	return ps, ps.Reload(ctx, from)
+}
+
+// Reload takes in what other nodes have paused and resumed.
+func (ps *Pauses) Reload(ctx context.Context, from store.Reader) error {
+	stored, err := store.All(ctx, from, func(p *Pause) []any { return []any{&p.Employee, &p.By, &p.Since} }, `SELECT employee, person, paused_at FROM pauses`)
+	if err != nil {
+		return err
 	}
-	return ps, err
+	ps.change(func(all map[string]Pause) {
+		maps.DeleteFunc(all, func(_ string, p Pause) bool { return !p.unsaved })
+		for _, p := range stored {
+			all[p.Employee] = p
+		}
+	})
+	return nil
 }
 
 // Reason says why an employee is paused, or nothing if it isn't.
@@ -68,11 +82,16 @@ func (ps *Pauses) change(do func(map[string]Pause)) {
 
 // Pause takes hold before it is stored, so that it holds even if the disk is full.
 func (g *Gate) Pause(ctx context.Context, employee, person string) error {
-	p := Pause{employee, person, store.Now()}
-	hold := func() { g.Pauses.change(func(all map[string]Pause) { all[employee] = p }) }
-	hold()
+	p := Pause{Employee: employee, By: person, Since: store.Now()}
+	hold := func(unsaved bool) {
+		g.Pauses.change(func(all map[string]Pause) { p.unsaved = unsaved; all[employee] = p })
+	}
+	hold(true)
 	return g.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-		tx.After(hold)
+		tx.After(func() { hold(false) })
+		if err := tx.Announce(); err != nil {
+			return err
+		}
 		if _, err := tx.Exec(`INSERT INTO pauses (employee, person, paused_at) VALUES ($1, $2, $3)
 			ON CONFLICT (employee) DO UPDATE SET person = $2, paused_at = $3`, p.Employee, p.By, p.Since); err != nil {
 			return err
@@ -92,6 +111,6 @@ func (g *Gate) Resume(ctx context.Context, employee, person string) error {
 		if err := journal.Append(tx, journal.Entry{Event: journal.Resumed, Employee: employee, Person: person, Commit: g.Current().Live.Commit}); err != nil {
 			return err
 		}
-		return g.Runs.SignalAll(tx, WaitingPaused)
+		return errors.Join(tx.Announce(), g.Runs.SignalAll(tx, WaitingPaused))
 	})
 }

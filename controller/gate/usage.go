@@ -42,7 +42,7 @@ func (p *passage) reserve(tx *store.Tx) error {
 	call := grant.Call{Employee: p.Run.Employee, Operation: p.call.Operation, Args: p.args}
 	for scope, cents := range call.Charges(p.decision) {
 		if _, err := tx.Exec(`INSERT INTO usage (day, scope, calls, cents) VALUES ($1, $2, 1, $3)
-			ON CONFLICT (day, scope) DO UPDATE SET calls = usage.calls + 1, cents = min(usage.cents + $3, $4)`, p.day, scope, cents, grant.MaxUsage); err != nil {
+			ON CONFLICT (day, scope) DO UPDATE SET calls = usage.calls + 1, cents = CASE WHEN usage.cents + $3 < $4 THEN usage.cents + $3 ELSE $4 END`, p.day, scope, cents, grant.MaxUsage); err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,7 @@ type News struct {
 // NewsFor returns the items after a sequence number, and raised before a time,
 // that are an owner's business, or else an approver's.
 func NewsFor(ctx context.Context, from store.Reader, owner bool, after int64, before time.Time, most int) (news News, err error) {
-	const theirs = `answer = '' AND seq > $1 AND created_at <= $2 AND ($3 OR kind IN ('ask', 'unknown') AND NOT owner_only)`
+	const theirs = `answer = '' AND seq > $1 AND created_at <= $2 AND ($3 = 1 OR kind IN ('ask', 'unknown') AND owner_only = 0)`
 	cutoff := store.Time{Time: before}
 	err = from.QueryRowContext(ctx, `SELECT count(*), coalesce(max(seq), 0) FROM inbox WHERE `+theirs, after, cutoff, owner).Scan(&news.Count, &news.Last)
 	if err == nil && news.Count > 0 {

@@ -75,6 +75,9 @@ func Append(tx *store.Tx, e Entry) error {
 	if e.Seq, e.Time = previous.Seq+1, store.Now(); e.Args == nil {
 		e.Args = json.RawMessage("null")
 	}
+	for _, text := range []*string{&e.Step, &e.Employee, &e.Operation, &e.Counterparty, &e.Detail, &e.At} {
+		*text = store.Text(*text) // the hash is of what is stored
+	}
 	e.Hash = e.seal(previous.Hash)
 	_, err = tx.Exec(`INSERT INTO journal (`+entryColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`, e.columns()...)
 	return err

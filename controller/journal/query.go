@@ -57,9 +57,9 @@ func List(ctx context.Context, from store.Reader, f Filter) ([]Decided, error) {
 	store.Add(&where, "j.at < ?", store.Time{Time: f.Until})
 	store.Add(&where, "j.seq < ?", f.Before)
 	store.Add(&where, "j.seq > ?", f.After)
-	store.Add(&where, "? AND "+isFirstCall, f.Calls)
-	store.Add(&where, "? AND j.event = 'allowed' AND j.person <> ''", f.Approved)
-	store.Add(&where, "? AND (j.event IN ('allowed', 'asked', 'denied', 'unknown') OR j.step_key = '')", f.NoOutcomes)
+	store.Add(&where, "? = 1 AND "+isFirstCall, f.Calls)
+	store.Add(&where, "? = 1 AND j.event = 'allowed' AND j.person <> ''", f.Approved)
+	store.Add(&where, "? = 1 AND (j.event IN ('allowed', 'asked', 'denied', 'unknown') OR j.step_key = '')", f.NoOutcomes)
 	order := "ASC"
 	if f.Backwards {
 		order = "DESC"

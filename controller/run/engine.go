@@ -50,6 +50,8 @@ type Engine struct {
 	queue    *queue
 	watchers watchers
 	alarm    chan struct{} // an earlier time to wake may have been set
+	nodeLeft chan struct{}
+	heard    map[store.Topic]func(key string)
 	draining chan struct{}
 	stop     context.CancelFunc
 	workers  sync.WaitGroup
@@ -60,11 +62,15 @@ type Engine struct {
 
 // Open prepares an engine. Runs can be created at once, and advance after Start.
 func Open(ctx context.Context, db *store.DB, log *slog.Logger, m *metrics.Metrics) (*Engine, error) {
-	e := &Engine{db: db, log: log, metrics: m, alarm: make(chan struct{}, 1), draining: make(chan struct{})}
+	e := &Engine{db: db, log: log, metrics: m, alarm: make(chan struct{}, 1), nodeLeft: make(chan struct{}, 1), draining: make(chan struct{})}
 	e.watchers.byRun = map[string]map[chan struct{}]bool{}
 	var err error
 	if e.queue, err = openQueue(ctx, db, log, e.takeTurn); err != nil {
 		return nil, fmt.Errorf("open the run queue: %w", err)
+	}
+	e.heard = e.handlers()
+	for topic, handle := range e.heard {
+		db.Hear(topic, handle)
 	}
 	return e, db.Update(ctx, e.reclaim)
 }
@@ -74,6 +80,7 @@ func (e *Engine) Start(retention time.Duration) error {
 	ctx, stop := context.WithCancel(context.Background())
 	e.stop = stop
 	e.workers.Go(func() { e.wakeSleepers(ctx) })
+	e.workers.Go(func() { e.recoverTurns(ctx) })
 	e.workers.Go(func() { e.dropOld(ctx, retention) })
 	return e.queue.start()
 }
@@ -98,7 +105,7 @@ func (e *Engine) Create(tx *store.Tx, r *Run) error {
 	r.Context = cmp.Or(r.Context, r.Root)
 	if r.State.Ended() {
 		r.EndedAt = r.CreatedAt
-		tx.After(func() { e.report(r) })
+		e.report(tx, r)
 	}
 	if err := keep(tx, r.ID, r.Input, r.Payload, r.Output); err != nil {
 		return err
@@ -137,16 +144,12 @@ func (e *Engine) CancelIn(tx *store.Tx, runID, reason string) error {
 		return err
 	}
 	var hasTurn bool
-	if err := tx.SQL.QueryRow(`SELECT has_turn FROM runs WHERE id = $1`, runID).Scan(&hasTurn); err != nil {
+	if err := tx.QueryRow(`SELECT has_turn FROM runs WHERE id = $1`, runID).Scan(&hasTurn); err != nil {
 		return err
 	} else if !hasTurn {
 		return e.closeSteps(tx, r)
 	}
-	tx.After(func() {
-		if t := e.turnOf(runID); t != nil {
-			t.cancel(ErrCancelled)
-		}
-	})
+	e.tell(tx, topicCancelled, runID)
 	return nil
 }
 
@@ -171,7 +174,7 @@ func (e *Engine) settle(tx *store.Tx, r *Run, outcome Outcome) error {
 		r.ID, r.State, r.Reason, r.Output, wakeAt, r.EndedAt); err != nil {
 		return err
 	}
-	tx.After(func() { e.report(r) })
+	e.report(tx, r)
 	if r.State.Ended() {
 		if err := e.Ended(tx, r); err != nil {
 			return err
@@ -183,9 +186,13 @@ func (e *Engine) settle(tx *store.Tx, r *Run, outcome Outcome) error {
 	return nil
 }
 
-func (e *Engine) report(r *Run) {
-	e.watchers.notify(r.ID)
-	e.watchers.notify(r.Context)
+func (e *Engine) report(tx *store.Tx, r *Run) {
+	e.tell(tx, topicChanged, r.ID)
+	e.tell(tx, topicChanged, r.Context)
+	tx.After(func() { e.count(r) })
+}
+
+func (e *Engine) count(r *Run) {
 	level := slog.LevelInfo
 	if r.State.Ended() {
 		e.metrics.RunsEnded.WithLabelValues(string(r.State)).Inc()

@@ -69,7 +69,7 @@ func (t *FirstTurn) Begin(tx *store.Tx) error {
 		return err
 	}
 	tx.After(func() { t.begun = true })
-	_, err := tx.Exec(`UPDATE runs SET has_turn = 1 WHERE id = $1`, t.run.ID)
+	_, err := tx.Exec(`UPDATE runs SET has_turn = 1, node = $2 WHERE id = $1`, t.run.ID, t.engine.db.Node)
 	return err
 }
 

@@ -36,13 +36,13 @@ const nextInLine = `WITH RECURSIVE
 func (e *Engine) giveTurns(tx *store.Tx, employee string, most int) error {
 	for range most {
 		var next Run
-		err := tx.SQL.QueryRow(nextInLine, employee, maxTurnsPerEmployee).Scan(&next.ID, &next.Thinks)
+		err := tx.QueryRow(nextInLine, employee, maxTurnsPerEmployee).Scan(&next.ID, &next.Thinks)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if err := e.queue.add(tx, &next); err != nil {
+		if err := e.offer(tx, &next); err != nil {
 			return err
 		}
 	}
@@ -59,16 +59,10 @@ func (e *Engine) wake(tx *store.Tx, condition string, args ...any) error {
 	if err != nil {
 		return err
 	}
-	tx.After(func() {
-		for _, r := range woken {
-			if t := e.turnOf(r.ID); t != nil {
-				nudge(t.signals)
-			}
-			e.watchers.notify(r.ID)
-		}
-	})
 	employees := map[string]bool{}
 	for _, r := range woken {
+		e.tell(tx, topicSignalled, r.ID)
+		e.tell(tx, topicChanged, r.ID)
 		if !employees[r.Employee] {
 			employees[r.Employee] = true
 			if err := e.giveTurns(tx, r.Employee, len(woken)); err != nil {
@@ -77,20 +71,6 @@ func (e *Engine) wake(tx *store.Tx, condition string, args ...any) error {
 		}
 	}
 	return nil
-}
-
-// reclaim queues the turns of the last process again. Only one uses a store at
-// a time, so none of them is still being worked.
-func (e *Engine) reclaim(tx *store.Tx) error {
-	if err := e.queue.clear(tx); err != nil {
-		return err
-	}
-	runs, err := store.All(context.Background(), tx, func(r *Run) []any { return []any{&r.ID, &r.Thinks} },
-		`UPDATE runs SET state = CASE state WHEN 'running' THEN 'queued' ELSE state END WHERE has_turn = 1 RETURNING id, thinks`)
-	for i := 0; i < len(runs) && err == nil; i++ {
-		err = e.queue.add(tx, &runs[i])
-	}
-	return err
 }
 
 // wakeSleepers is the one timer for all runs that wait on the clock.

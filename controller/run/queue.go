@@ -10,6 +10,7 @@ import (
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 
@@ -48,18 +49,21 @@ func (w *turnWorker) NextRetry(job *river.Job[turnArgs]) time.Time {
 func openQueue(ctx context.Context, db *store.DB, log *slog.Logger, take func(context.Context, string) error) (*queue, error) {
 	log = slog.New(warningsOnly{log.Handler()})
 	q := &queue{bell: doorbell{make(chan struct{}, 1), make(chan struct{}, 1)}}
-	driver := localDriver{riversqlite.New(db.Writer()), q.bell}
-	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: log})
+	driver := belledDriver{riversqlite.New(db.Pool()), q.bell}
+	if db.IsPostgres() {
+		driver.Driver = riverdatabasesql.New(db.Pool())
+	}
+	migrator, err := rivermigrate.New[*sql.Tx](driver, &rivermigrate.Config{Logger: log})
 	if err != nil {
 		return nil, err
 	}
-	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+	if err := db.Migrating(ctx, func() error { _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); return err }); err != nil {
 		return nil, err
 	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &turnWorker{take: take})
-	q.client, err = river.NewClient(driver, &river.Config{
-		Workers: workers, Logger: log,
+	q.client, err = river.NewClient[*sql.Tx](driver, &river.Config{
+		ID: db.Node, Workers: workers, Logger: log,
 		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxTurns}, thinkingQueue: {MaxWorkers: maxThinkingTurns}},
 		FetchCooldown: time.Millisecond, FetchPollInterval: time.Second,
 		JobTimeout:                  -1, // each step has its own
@@ -78,13 +82,14 @@ func (q *queue) stop(ctx context.Context) error {
 	return q.client.StopAndCancel(context.Background())
 }
 
-func (q *queue) add(tx *store.Tx, r *Run) error {
-	name, bell := river.QueueDefault, q.bell.plain
+// offer queues a turn, for whichever node comes first.
+func (e *Engine) offer(tx *store.Tx, r *Run) error {
+	name := river.QueueDefault
 	if r.Thinks {
-		name, bell = thinkingQueue, q.bell.thinking
+		name = thinkingQueue
 	}
-	tx.After(func() { nudge(bell) })
-	_, err := q.client.InsertTx(context.Background(), tx.SQL, turnArgs{r.ID}, &river.InsertOpts{Queue: name})
+	e.tell(tx, topicQueued, name)
+	_, err := e.queue.client.InsertTx(context.Background(), tx.SQL, turnArgs{r.ID}, &river.InsertOpts{Queue: name})
 	return err
 }
 
@@ -94,20 +99,31 @@ func (q *queue) clear(tx *store.Tx) error {
 	return err
 }
 
-// localDriver tells River of new jobs in process. Its SQLite driver would poll
-// a table for them every 50 ms, which is both slow and never idle.
-type localDriver struct {
-	*riversqlite.Driver
+// belledDriver tells River of new jobs as the engine hears of them. Left to itself it
+// would poll for them on either database, which is both slow and never idle.
+type belledDriver struct {
+	riverdriver.Driver[*sql.Tx]
 	bell doorbell
 }
 
-func (localDriver) SupportsListenNotify() bool { return false }
+func (belledDriver) SupportsListener() bool     { return true }
+func (belledDriver) SupportsListenNotify() bool { return false }
 
-func (d localDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener {
+func (d belledDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener {
 	return d.bell
 }
 
 type doorbell struct{ plain, thinking chan struct{} }
+
+// ring takes no name to mean both queues.
+func (d doorbell) ring(queue string) {
+	if queue != thinkingQueue {
+		nudge(d.plain)
+	}
+	if queue != river.QueueDefault {
+		nudge(d.thinking)
+	}
+}
 
 func (d doorbell) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
 	name := river.QueueDefault

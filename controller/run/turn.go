@@ -1,7 +1,9 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -45,11 +47,11 @@ func (e *Engine) takeTurn(ctx context.Context, runID string) error {
 	// A turn is always begun and ended on record, whatever cancels the work between.
 	record := context.WithoutCancel(ctx)
 	var r *Run
-	err := e.db.Update(record, func(tx *store.Tx) (err error) {
+	err := e.db.UpdateCurrent(record, func(tx *store.Tx) (err error) {
 		r, err = e.beginTurn(tx, runID)
 		return err
 	})
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, errNoTurn) {
 		return nil
 	} else if err != nil {
 		return err
@@ -70,10 +72,17 @@ func (e *Engine) takeTurn(ctx context.Context, runID string) error {
 	return end(Outcome{}, fault)
 }
 
+var errNoTurn = errors.New("the run has no turn to give, or another node has it")
+
 func (e *Engine) beginTurn(tx *store.Tx, runID string) (*Run, error) {
-	r, err := Get(context.Background(), tx, runID)
-	if err != nil || r.State.Ended() {
-		return r, err
+	claimed, err := store.All(context.Background(), tx, (*Run).columns,
+		`UPDATE runs SET node = $2 WHERE id = $1 AND has_turn = 1 AND node IN ('', $2) RETURNING `+runColumns, runID, e.db.Node)
+	if len(claimed) == 0 {
+		return nil, cmp.Or(err, errNoTurn)
+	}
+	r := &claimed[0]
+	if r.State.Ended() {
+		return r, nil
 	}
 	if before := r.Concurrency; r.Commit == "" {
 		// The rest of the line follows a new concurrency too.
@@ -87,7 +96,7 @@ func (e *Engine) beginTurn(tx *store.Tx, runID string) (*Run, error) {
 		}
 	}
 	r.State = Running
-	tx.After(func() { e.watchers.notify(runID) })
+	e.tell(tx, topicChanged, runID)
 	_, err = tx.Exec(`UPDATE runs SET state = 'running', reason = '', woken = 0, commit_hash = $2, instructions = $3 WHERE id = $1`, r.ID, r.Commit, r.Instructions)
 	return r, err
 }
@@ -111,8 +120,10 @@ func (e *Engine) drive(ctx context.Context, r *Run, driver Driver) (outcome Outc
 func (e *Engine) endTurn(tx *store.Tx, r *Run, outcome Outcome, fault error) error {
 	var woken bool
 	var faults int
-	if err := tx.SQL.QueryRow(`UPDATE runs SET has_turn = 0, faults = iif($2, faults + 1, 0) WHERE id = $1 RETURNING state, woken, faults`,
-		r.ID, fault != nil).Scan(&r.State, &woken, &faults); err != nil {
+	if err := tx.QueryRow(`UPDATE runs SET has_turn = 0, node = '', faults = (faults + 1) * $2 WHERE id = $1 AND node = $3 RETURNING state, woken, faults`,
+		r.ID, fault != nil, e.db.Node).Scan(&r.State, &woken, &faults); errors.Is(err, sql.ErrNoRows) {
+		return nil // a commit whose answer was lost has ended it
+	} else if err != nil {
 		return err
 	}
 	switch {

@@ -61,7 +61,7 @@ func require(who auth.Identity, role schema.Role, what string) error {
 
 // Login turns a signed challenge into a token.
 func (s *Service) Login(ctx context.Context, proof client.Challenge) (client.Token, error) {
-	who, err := s.Auth.Prove(proof.Challenge, proof.Signature)
+	who, err := s.Auth.Prove(ctx, proof.Challenge, proof.Signature)
 	if err != nil {
 		return client.Token{}, err
 	}

@@ -1,52 +1,70 @@
 // Package store opens the controller's database, migrates it and runs
-// transactions. It holds no queries: each package keeps its own.
+// transactions. It holds no queries but those that make several nodes one
+// cluster: each package keeps its own, written once for SQLite and PostgreSQL.
+//
+// On both, one transaction writes at a time. So what it has read holds until it commits.
 package store
 
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"syscall"
 	"time"
-
-	"github.com/pressly/goose/v3"
 )
 
-//go:embed migrations/*.sql
-var migrations embed.FS
-
-// DB is one SQLite file. All writes share one connection, since SQLite allows
-// one writer; reads have their own, and never wait for it.
+// DB is one node's way to the database. All its writes share one connection.
+// Reads have their own, and never wait for it.
 type DB struct {
-	Reader
+	// Node names this process among those that use, or have used, the database.
+	Node string
+
 	writer, readers *sql.DB
 	lock            *os.File
 	writes          chan *write
 	closing, closed chan struct{}
+	cluster         *cluster // nil on SQLite
 }
 
 // Reader is what a DB and a Tx have in common.
 type Reader interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+	IsPostgres() bool
 }
 
-// Open opens the database in a state folder, which only one process may use at a time.
-func Open(ctx context.Context, dir string) (_ *DB, err error) {
-	db := &DB{writes: make(chan *write), closing: make(chan struct{}), closed: make(chan struct{})}
-	if db.lock, err = lockFolder(dir); err != nil {
+func (db *DB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	query, args = db.fit(query, args)
+	return db.readers.QueryContext(ctx, query, args...)
+}
+
+func (db *DB) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	query, args = db.fit(query, args)
+	return db.readers.QueryRowContext(ctx, query, args...)
+}
+
+// IsPostgres is for the few queries that can't be written once.
+func (db *DB) IsPostgres() bool { return db.cluster != nil }
+
+func newDB(dir string) (db *DB, err error) {
+	db = &DB{Node: NewID("node"), writes: make(chan *write), closing: make(chan struct{}), closed: make(chan struct{})}
+	db.lock, err = lockFolder(dir)
+	return db, err
+}
+
+// Open opens the SQLite database in a state folder, which only one process may use at a time.
+func Open(ctx context.Context, dir string) (*DB, error) {
+	db, err := newDB(dir)
+	if err != nil {
 		return nil, err
 	}
 	file := (&url.URL{Scheme: "file", Opaque: (&url.URL{Path: filepath.Join(dir, "charter.db")}).EscapedPath()}).String() + "?_pragma=busy_timeout(10000)"
 	db.writer = openPool(file+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(67108864)", 1)
 	db.readers = openPool(file+"&_pragma=query_only(1)", 4)
-	db.Reader = db.readers
 	go db.commitWrites()
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database in %s: %w", dir, err), db.Close())
@@ -72,31 +90,17 @@ func lockFolder(dir string) (*os.File, error) {
 	return nil, fmt.Errorf("another controller is using %s: %w", dir, err)
 }
 
-func (db *DB) migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
+// Pool is for a library that runs its own transactions. On SQLite that is the one write connection.
+func (db *DB) Pool() *sql.DB {
+	if db.IsPostgres() {
+		return db.readers
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db.writer, files)
-	if err != nil {
-		return err
-	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return err
-	}
-	if stored > known {
-		return fmt.Errorf("it has format %d, and this Charter knows only up to %d; run a newer one", stored, known)
-	}
-	_, err = provider.Up(ctx)
-	return err
+	return db.writer
 }
-
-// Writer is the one write connection, for a library that runs its own transactions.
-func (db *DB) Writer() *sql.DB { return db.writer }
 
 // Close waits for the write in progress, and lets another process open the folder.
 func (db *DB) Close() error {
+	db.leave()
 	close(db.closing)
 	<-db.closed
 	return errors.Join(db.readers.Close(), db.writer.Close(), db.lock.Close())

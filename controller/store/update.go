@@ -11,12 +11,18 @@ import (
 // Tx is one atomic change. Its statements ignore cancellation, because it may
 // share a commit with others, and an interrupt would roll them all back.
 type Tx struct {
-	SQL   *sql.Tx
+	SQL   *sql.Tx // for a library; Charter's own statements go through the methods
+	db    *DB
+	epoch *int64 // of the cluster, as the commit has it so far
 	after []func()
+	news  []string
 }
+
+func (tx *Tx) IsPostgres() bool { return tx.db.IsPostgres() }
 
 // Exec runs a statement, and returns the number of rows that it changed.
 func (tx *Tx) Exec(query string, args ...any) (int64, error) {
+	query, args = tx.db.fit(query, args)
 	result, err := tx.SQL.Exec(query, args...)
 	if err != nil {
 		return 0, err
@@ -25,10 +31,17 @@ func (tx *Tx) Exec(query string, args ...any) (int64, error) {
 }
 
 func (tx *Tx) QueryContext(_ context.Context, query string, args ...any) (*sql.Rows, error) {
+	query, args = tx.db.fit(query, args)
 	return tx.SQL.Query(query, args...)
 }
 
 func (tx *Tx) QueryRowContext(_ context.Context, query string, args ...any) *sql.Row {
+	return tx.QueryRow(query, args...)
+}
+
+// QueryRow runs a statement that returns one row.
+func (tx *Tx) QueryRow(query string, args ...any) *sql.Row {
+	query, args = tx.db.fit(query, args)
 	return tx.SQL.QueryRow(query, args...)
 }
 
@@ -70,7 +83,27 @@ func (db *DB) Update(ctx context.Context, change func(*Tx) error) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	case <-db.closing:
-		return errors.New("the database is closed")
+		return ErrClosed
+	}
+}
+
+// ErrClosed is for a change that comes after Close.
+var ErrClosed = errors.New("the database is closed")
+
+// UpdateCurrent is Update for a change that goes by the live revision or the pauses. A node that is behind catches up first.
+func (db *DB) UpdateCurrent(ctx context.Context, change func(*Tx) error) error {
+	for {
+		err := db.Update(ctx, func(tx *Tx) error {
+			if tx.isBehind() {
+				return ErrBehind
+			}
+			return change(tx)
+		})
+		if !errors.Is(err, ErrBehind) {
+			return err
+		} else if err := db.CatchUp(ctx); err != nil {
+			return err
+		}
 	}
 }
 
@@ -105,20 +138,30 @@ func (db *DB) commit(next *write) ([]*write, error) {
 		return batch, err
 	}
 	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
-	for {
-		if err := next.apply(tx); err != nil {
+	epoch, err := db.enter(tx)
+	if err != nil {
+		return batch, err
+	}
+	for i := 0; i < len(batch); i++ {
+		batch[i].Tx = Tx{SQL: tx, db: db, epoch: &epoch}
+		before := epoch
+		if err := batch[i].apply(tx); err != nil {
 			return batch, err
+		} else if batch[i].err != nil {
+			epoch = before
 		}
-		if len(batch) == maxBatch {
-			return batch, tx.Commit()
-		}
-		select {
-		case next = <-db.writes:
-			batch = append(batch, next)
-		default:
-			return batch, tx.Commit()
+		if len(batch) < maxBatch {
+			select {
+			case next = <-db.writes:
+				batch = append(batch, next)
+			default:
+			}
 		}
 	}
+	if err := db.sendNews(tx, batch); err != nil {
+		return batch, err
+	}
+	return batch, tx.Commit()
 }
 
 // apply keeps the change's own error to itself. What it returns dooms the whole commit.
@@ -137,7 +180,6 @@ func (w *write) apply(tx *sql.Tx) (err error) {
 			_, err = tx.Exec("RELEASE change")
 		}
 	}()
-	w.SQL = tx
 	w.err = w.change(&w.Tx)
 	return nil
 }

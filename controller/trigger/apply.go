@@ -44,7 +44,9 @@ func (m *Manager) Apply(live reconcile.Version) Changes {
 		}
 	}
 	m.employees = live.Company.Employees
-	m.clocks.DropUnused()
+	if m.leads {
+		m.clocks.DropUnused()
+	}
 	slices.Sort(changes.Started)
 	slices.Sort(changes.Restarted)
 	slices.Sort(changes.Stopped)
@@ -53,7 +55,14 @@ func (m *Manager) Apply(live reconcile.Version) Changes {
 
 // Save returns once the clocks that Apply started would catch up after a crash.
 // It writes nothing unless a clock has started or stopped.
-func (m *Manager) Save() error { return m.clocks.SaveMarks() }
+func (m *Manager) Save() error {
+	m.mu.RLock()
+	leads := m.leads
+	if m.mu.RUnlock(); !leads {
+		return nil
+	}
+	return m.clocks.SaveMarks()
+}
 
 func wanted(e *schema.Employee, w *schema.Workflow) bool {
 	return w != nil && e.Enabled && w.Enabled && w.Trigger.Type != schema.TriggerManual
@@ -102,6 +111,9 @@ func (m *Manager) startWanted(company *schema.Company, e *schema.Employee, chang
 }
 
 func (m *Manager) start(status *health.Status, e *schema.Employee, w *schema.Workflow) worker {
+	if !m.leads && w.Trigger.Type != schema.TriggerWebhook {
+		return nil
+	}
 	switch w.Trigger.Type {
 	case schema.TriggerSchedule, schema.TriggerHeartbeat:
 		return m.clocks.Start(status, w.Trigger, e.Timezone)

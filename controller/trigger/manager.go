@@ -49,12 +49,14 @@ type Manager struct {
 	watches *watch.Watches
 	folders *folder.Folders
 	hooks   *hook.Hooks
+	life    context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 	tallies map[schema.TriggerType]*health.Tally
 
 	mu        sync.RWMutex
 	stopped   bool
+	leads     bool
 	employees []*schema.Employee // as last applied, by slug
 	running   map[key]running
 }
@@ -86,16 +88,44 @@ func New(ctx context.Context, config Config) (*Manager, error) {
 	m.tallies = map[schema.TriggerType]*health.Tally{
 		schema.TriggerSchedule: {}, schema.TriggerHeartbeat: {}, schema.TriggerEvent: {}, schema.TriggerWatch: {}, schema.TriggerFolder: {}, schema.TriggerWebhook: {},
 	}
-	if err := m.clocks.Load(ctx); err != nil {
-		return nil, fmt.Errorf("read how far the clocks have fired: %w", err)
-	}
 	if err := m.folders.Listen(); err != nil {
 		config.Log.Warn("the system gives no notice of new files, so folders are only scanned", "error", err)
 	}
-	ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
-	m.workers.Go(func() { m.clocks.Run(ctx) })
-	m.workers.Go(func() { m.hooks.CheckSecrets(ctx) })
-	return m, nil
+	m.life, m.stop = context.WithCancel(context.WithoutCancel(ctx))
+	m.workers.Go(func() { m.hooks.CheckSecrets(m.life) })
+	if config.DB.IsPostgres() {
+		return m, nil
+	}
+	err := m.Lead(ctx)
+	if err != nil {
+		m.Stop()
+	}
+	return m, err
+}
+
+// Lead starts the clocks, watches and folders, from where the last node that ran them left off.
+// Until then a node of a cluster has only hooks.
+func (m *Manager) Lead(ctx context.Context) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.leads || m.stopped {
+		return nil
+	} else if err := m.clocks.Load(ctx); err != nil {
+		return fmt.Errorf("read how far the clocks have fired: %w", err)
+	}
+	m.leads = true
+	for _, e := range m.employees {
+		for _, w := range e.Workflows {
+			if k := (key{e.Slug, w.Name}); wanted(e, w) && m.running[k].worker == nil {
+				m.running[k] = running{m.running[k].status, m.running[k].digest, m.start(m.running[k].status, e, w)}
+			}
+		}
+	}
+	if m.employees != nil {
+		m.clocks.DropUnused()
+	}
+	m.workers.Go(func() { m.clocks.Run(m.life) })
+	return nil
 }
 
 // Health reports on a trigger. One with nothing running that could fail is healthy.

@@ -1,7 +1,7 @@
 // Package fulltext finds notes and articles by their words. What someone
 // searches for is only ever words, never the syntax of a query.
 //
-// It doesn't say who may search what. All SQL that is particular to SQLite is in sqlite.go.
+// It doesn't say who may search what.
 package fulltext
 
 import (

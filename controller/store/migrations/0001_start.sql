@@ -1,6 +1,5 @@
 -- Times are milliseconds since 1970. A column of "data" holds what run.Data stores.
 
--- +goose Up
 CREATE TABLE revisions (
     seq         INTEGER PRIMARY KEY,
     commit_hash TEXT NOT NULL,

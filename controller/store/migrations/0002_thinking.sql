@@ -1,9 +1,8 @@
--- +goose Up
 ALTER TABLE runs ADD COLUMN context TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN conversation TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN thinks INTEGER NOT NULL DEFAULT 0;
 UPDATE runs SET context = root;
-CREATE INDEX runs_by_conversation ON runs (conversation, seq) WHERE conversation <> '';
+CREATE INDEX runs_by_conversation ON runs (conversation, seq) WHERE conversation <> '' AND ended_at IS NULL;
 
 CREATE TABLE conversations (
     id         TEXT PRIMARY KEY,
@@ -104,7 +103,8 @@ CREATE TABLE contacts (
     PRIMARY KEY (employee, context, id)
 );
 
--- SQLite's own. Only controller/memory/fulltext uses these two.
+-- Only controller/memory/fulltext uses these two.
+-- SQLite only:
 CREATE VIRTUAL TABLE note_words USING fts5(
     shelf, text, content = '', contentless_delete = 1,
     tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
@@ -113,6 +113,22 @@ CREATE VIRTUAL TABLE article_words USING fts5(
     title, body,
     tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
 );
+-- PostgreSQL only:
+create text search dictionary stems (template = snowball, language = english); -- with no stop words, as in SQLite
+create text search configuration words (copy = simple);
+alter text search configuration words alter mapping for asciiword with stems;
+CREATE TABLE note_words (
+    rowid INTEGER PRIMARY KEY,
+    words TSVECTOR NOT NULL -- with the shelves among them
+);
+CREATE INDEX note_words_by_word ON note_words USING gin (words);
+CREATE TABLE article_words (
+    rowid INTEGER PRIMARY KEY,
+    body  TEXT NOT NULL,
+    words TSVECTOR NOT NULL
+);
+CREATE INDEX article_words_by_word ON article_words USING gin (words);
+-- Both:
 
 -- What stands behind an inbox item of the kind "proposal".
 CREATE TABLE proposals (

@@ -69,7 +69,7 @@ func notify(c tool.Caller, args notifyArgs) tool.Call {
 	}
 	return tool.Call{Commit: func(tx *store.Tx) ([]byte, error) {
 		var unread int
-		if err := tx.SQL.QueryRow(`SELECT count(*) FROM inbox WHERE answer = '' AND kind = $1 AND employee = $2 AND operation = $3`,
+		if err := tx.QueryRow(`SELECT count(*) FROM inbox WHERE answer = '' AND kind = $1 AND employee = $2 AND operation = $3`,
 			inbox.KindNotice, c.Desk.Employee, operationNotify).Scan(&unread); err != nil {
 			return nil, err
 		} else if unread >= maxUnread {
