@@ -26,8 +26,9 @@ const nextInLine = `WITH RECURSIVE
 		SELECT min(workflow) FROM line
 		UNION ALL SELECT (SELECT min(workflow) FROM line WHERE workflow > name) FROM workflows WHERE name IS NOT NULL)
 	UPDATE runs SET has_turn = 1 WHERE seq = (
-		SELECT min(head.seq) FROM workflows CROSS JOIN runs AS head ON head.seq = (SELECT min(seq) FROM line WHERE workflow = name)
-		WHERE head.concurrency > (SELECT count(*) FROM working WHERE workflow = name)
+		SELECT min(head.seq) FROM workflows CROSS JOIN runs AS head
+		WHERE head.seq = (SELECT min(seq) FROM line WHERE workflow = name)
+			AND head.concurrency > (SELECT count(*) FROM working WHERE workflow = name)
 			AND (name = '' OR (SELECT count(*) FROM working WHERE workflow > '') < $2))
 	RETURNING id, thinks`
 
