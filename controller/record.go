@@ -8,6 +8,7 @@ import (
 
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/reconcile/plan"
 )
 
 // record is the reconciler's memory, in the store.
@@ -43,14 +44,15 @@ func (r record) Load(ctx context.Context) (reconcile.Stored, error) {
 	return stored, err
 }
 
-func (r record) Promote(ctx context.Context, commit, cause string, spent reconcile.Signoffs) error {
+func (r record) Promote(ctx context.Context, commit, cause string, account plan.Account, spent reconcile.Signoffs) error {
 	return r.db.Update(ctx, func(tx *store.Tx) error {
 		for id, expires := range spent {
 			if _, err := tx.Exec(`INSERT INTO spent_signoffs (id, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, expires.UnixMilli()); err != nil {
 				return err
 			}
 		}
-		_, err := tx.Exec(`INSERT INTO revisions (commit_hash, live_at, cause) VALUES ($1, $2, $3)`, commit, store.Time{Time: time.Now()}, cause)
+		_, err := tx.Exec(`INSERT INTO revisions (commit_hash, live_at, cause, plan) VALUES ($1, $2, $3, $4)`,
+			commit, store.Now(), cause, store.JSON(&account))
 		return errors.Join(err, tx.Announce())
 	})
 }

@@ -32,10 +32,7 @@ func BenchmarkChanges(b *testing.B) {
 			grant := func(parent string, clerk int) string {
 				return commit(parent, map[string][]byte{fmt.Sprintf("employees/clerk-%d/controls.yaml", clerk): []byte("interfaces: [ledger]\noperations: {" + pay + ": always}\n")})
 			}
-			first := commit("", files)
-			second := grant(first, 0)
-			renamed := commit(second, map[string][]byte{"charter.yaml": []byte("name: Birch\n" + settings)})
-			live := grant(renamed, 1)
+			live := commit("", files)
 			r := reconcile.New(reconcile.Config{
 				Repo: repo, Branch: "main", Record: &record{Stored: reconcile.Stored{Spent: reconcile.Signoffs{}}, causes: map[string]string{}},
 				Apply: func(reconcile.Version) []string { return nil }, Log: slog.New(slog.DiscardHandler), Now: time.Now,
@@ -49,8 +46,6 @@ func BenchmarkChanges(b *testing.B) {
 				do   func()
 			}{
 				{"cold build", func() { must(revision.Build(ctx, must(repo.Tree(live)), nil)) }},
-				{"past plan", func() { must(r.PastPlan(ctx, renamed, live, time.Now())) }},
-				{"past plan under other settings", func() { must(r.PastPlan(ctx, first, second, time.Now())) }},
 				{"pending", func() { must(r.Pending()) }},
 				{"review", func() { must(r.Review(ctx, "refs/heads/b0")) }},
 			} {

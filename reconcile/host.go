@@ -74,7 +74,7 @@ func (r *Reconciler) land(ctx context.Context, a admission, cause string, move f
 	if err := move(); err != nil {
 		return nil, err
 	}
-	applied, err := r.promote(ctx, a.Version, a.cause(cause), a.spends)
+	applied, err := r.promote(ctx, a.Version, a.cause(cause), a.plan.Account(), a.spends)
 	if err != nil {
 		// The branch has moved. Holding the commit at least lets what it revokes take effect.
 		_ = r.settle(ctx, a.Commit, Held, err.Error(), &a.Version) // the store is what has failed

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
 )
@@ -53,30 +51,4 @@ func (r *Reconciler) At(ctx context.Context, commit string) (Version, error) {
 		r.remember(v)
 	}
 	return v, err
-}
-
-// PastPlan is the plan with which a commit took the place of another, at a time.
-// It builds only what differs: the commit from the live revision, and the one before from that.
-func (r *Reconciler) PastPlan(ctx context.Context, before, commit string, at time.Time) (*plan.Plan, error) {
-	head, err := r.build(ctx, r.Repo.Objects, commit)
-	if err != nil {
-		return nil, err
-	}
-	tree, err := r.Repo.Tree(before)
-	if err != nil {
-		return nil, err
-	}
-	base, err := revision.Build(ctx, tree, head.Revision)
-	if err != nil {
-		return nil, err
-	}
-	r.mu.Lock()
-	p := r.reviewer.Review(base, head.Revision, "", at)
-	r.mu.Unlock()
-	// What no file signed was accepted in person, trusted, or signed in steps. None of it waits now.
-	p.Notes = nil
-	for i := range p.Changes {
-		p.Changes[i].NeedsSignoff = p.Changes[i].Signed
-	}
-	return p, nil
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/charter-controller/charter/reconcile/forge"
+	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
 	"github.com/charter-controller/charter/schema"
@@ -46,7 +47,7 @@ type Config struct {
 type Record interface {
 	Load(ctx context.Context) (Stored, error)
 	// Promote stores a commit as live, with the sign-offs that this spends, in one step.
-	Promote(ctx context.Context, commit, cause string, spent Signoffs) error
+	Promote(ctx context.Context, commit, cause string, account plan.Account, spent Signoffs) error
 	Hold(ctx context.Context, commit string) error
 	WasLive(ctx context.Context, commit string) (bool, error)
 }
@@ -139,7 +140,7 @@ func (r *Reconciler) buildTree(ctx context.Context, tree schema.Tree) (*revision
 
 // promote stores a commit as live before anything acts on it, so that a restart
 // never goes back behind a call that was made.
-func (r *Reconciler) promote(ctx context.Context, v Version, cause string, spent Signoffs) ([]string, error) {
+func (r *Reconciler) promote(ctx context.Context, v Version, cause string, account plan.Account, spent Signoffs) ([]string, error) {
 	ctx = context.WithoutCancel(ctx)
 	if r.Remote != nil {
 		if err := r.Repo.Keep(v.Commit); err != nil {
@@ -150,7 +151,7 @@ func (r *Reconciler) promote(ctx context.Context, v Version, cause string, spent
 		return nil, err
 	}
 	maps.DeleteFunc(spent, func(id string, _ time.Time) bool { return r.spent.Has(id) })
-	if err := r.Record.Promote(ctx, v.Commit, cause, spent); err != nil {
+	if err := r.Record.Promote(ctx, v.Commit, cause, account, spent); err != nil {
 		return nil, err
 	}
 	maps.Copy(r.spent, spent)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
 )
@@ -89,7 +90,7 @@ func (r *Reconciler) trustFollowed(ctx context.Context, commit string) error {
 	}
 	v, spent, err := r.readTrusted(ctx, commit)
 	if err == nil {
-		_, err = r.promote(ctx, v, trusted, spent)
+		_, err = r.promote(ctx, v, trusted, unplanned, spent)
 	}
 	return err
 }
@@ -115,11 +116,13 @@ func (r *Reconciler) trustHosted(ctx context.Context, commit, seed string) error
 	if err := r.moveBranch(tip, v.Commit); err != nil {
 		return err
 	}
-	_, err = r.promote(ctx, v, trusted, spent)
+	_, err = r.promote(ctx, v, trusted, unplanned, spent)
 	return err
 }
 
 const trusted = "trusted by the operator"
+
+var unplanned = plan.Account{Summary: "It went live on the operator's word, with no plan."}
 
 func (r *Reconciler) moveBranch(from, to string) error {
 	if from == to {

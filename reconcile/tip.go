@@ -107,7 +107,7 @@ func (r *Reconciler) admitTip(ctx context.Context, tip, present string) error {
 	} else if r.Remote == nil { // a push is live before it returns, and never comes this way
 		cause = "committed by the controller"
 	}
-	if _, err := r.promote(ctx, a.Version, a.cause(cause), a.spends); err != nil {
+	if _, err := r.promote(ctx, a.Version, a.cause(cause), a.plan.Account(), a.spends); err != nil {
 		return errors.Join(err, r.settle(ctx, tip, Held, err.Error(), &a.Version))
 	}
 	r.noteLive(before.Live.Commit, tip)

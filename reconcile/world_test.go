@@ -54,7 +54,7 @@ type record struct {
 
 func (r *record) Load(context.Context) (reconcile.Stored, error) { return r.Stored, nil }
 
-func (r *record) Promote(_ context.Context, commit, cause string, spent reconcile.Signoffs) error {
+func (r *record) Promote(_ context.Context, commit, cause string, _ plan.Account, spent reconcile.Signoffs) error {
 	if r.failure == nil {
 		r.Live, r.Held, r.causes[commit] = commit, "", cause
 		maps.Copy(r.Spent, spent)

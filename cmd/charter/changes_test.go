@@ -97,7 +97,7 @@ func TestAnOwnerSignsAndMergesAMembersBranch(t *testing.T) {
 		t.Fatalf("%+v", history)
 	}
 	contains(t, succeeded(mia.api().RevisionPlan(ctx, history[0].Seq))(t).Plan.Text(), "up to 90.00", "signed by dana")
-	contains(t, succeeded(mia.api().RevisionPlan(ctx, history[2].Seq))(t).Plan.Text(), "first revision")
+	contains(t, succeeded(mia.api().RevisionPlan(ctx, history[2].Seq))(t).Plan.Summary, "operator's word")
 	if older := succeeded(mia.api().History(ctx, history[1].Seq))(t); len(older) != 1 || older[0] != history[2] {
 		t.Fatalf("the next page: %+v", older)
 	}
@@ -162,7 +162,7 @@ func TestASignedHeldTipGoesLive(t *testing.T) {
 		t.Fatal("the grant isn't live")
 	}
 	accepted := succeeded(dana.api().RevisionPlan(t.Context(), 2))(t)
-	if accepted.Cause != "accepted by dana, signed by dana" || accepted.Plan.Unsigned() > 0 {
+	if accepted.Cause != "accepted by dana, signed by dana" || !strings.Contains(accepted.Plan.Text(), "signed by dana") {
 		t.Fatalf("%s:\n%s", accepted.Cause, accepted.Plan.Text())
 	}
 

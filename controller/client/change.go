@@ -25,7 +25,7 @@ type Revision struct {
 // PlannedRevision is a revision, with its plan against the one before.
 type PlannedRevision struct {
 	Revision
-	Plan *plan.Plan `json:"plan"`
+	Plan plan.Account `json:"plan"`
 }
 
 // Pending is a change that is in the repository, and isn't live.

@@ -32,7 +32,7 @@ func (c *Console) changes(v *visit) (reply, error) {
 
 type revisionPage struct {
 	client.Revision
-	Plan *plan.Plan
+	Plan plan.Account
 }
 
 // settled marks a page that the script leaves alone: what an owner is reading mustn't change before they sign it.

@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"math"
@@ -15,8 +16,6 @@ import (
 	"github.com/charter-controller/charter/controller/tool/change"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/reconcile/plan"
-	"github.com/charter-controller/charter/reconcile/revision"
-	"github.com/charter-controller/charter/reconcile/source"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -47,22 +46,18 @@ func (s *Service) revisions(ctx context.Context, last int64, count int) ([]clien
 	return revisions, err
 }
 
-// RevisionPlan returns a revision, and its plan against the one before. The first has only a note.
-func (s *Service) RevisionPlan(ctx context.Context, seq int64) (client.Revision, *plan.Plan, error) {
-	pair, err := s.revisions(ctx, seq, 2)
-	switch {
-	case err != nil:
-		return client.Revision{}, nil, err
-	case len(pair) == 0 || pair[0].Seq != seq:
-		return client.Revision{}, nil, fmt.Errorf("%w: there is no revision %d", ErrNotFound, seq)
-	case len(pair) == 1:
-		return pair[0], &plan.Plan{Changes: []plan.Change{}, Notes: []string{"This is the first revision, so there is none to compare it with."}}, nil
+// RevisionPlan returns a revision, and the plan with which it went live.
+func (s *Service) RevisionPlan(ctx context.Context, seq int64) (client.Revision, plan.Account, error) {
+	account := plan.Account{Summary: "Its plan was not kept."}
+	found, err := s.revisions(ctx, seq, 1)
+	if err != nil || len(found) == 0 || found[0].Seq != seq {
+		return client.Revision{}, account, cmp.Or(err, fmt.Errorf("%w: there is no revision %d", ErrNotFound, seq))
 	}
-	p, err := s.Reconciler.PastPlan(ctx, pair[1].Commit, pair[0].Commit, pair[0].LiveAt)
-	if errors.Is(err, source.ErrNotFound) || errors.As(err, new(*revision.Invalid)) {
-		err = conflict{fmt.Errorf("revision %d, or the one before it, can no longer be built: %w", seq, err)}
+	err = s.DB.QueryRowContext(ctx, `SELECT plan FROM revisions WHERE seq = $1 AND plan IS NOT NULL`, seq).Scan(store.JSON(&account))
+	if errors.Is(err, sql.ErrNoRows) {
+		err = nil
 	}
-	return pair[0], p, err
+	return found[0], account, err
 }
 
 // Pending lists the held tip, and the open pull requests or unmerged branches.

@@ -1,5 +1,8 @@
 ALTER TABLE runs ADD COLUMN node TEXT NOT NULL DEFAULT ''; -- whose turn at it has begun
 
+-- What it changed, as that was when it went live.
+ALTER TABLE revisions ADD COLUMN plan BLOB; -- JSON
+
 -- How the live commit stands to the branch, as the node that last looked found it.
 ALTER TABLE revisions ADD COLUMN standing BLOB; -- JSON
 
