@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/reconcile"
