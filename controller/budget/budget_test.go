@@ -9,11 +9,12 @@ import (
 
 	"github.com/charter-controller/charter/controller/budget"
 	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/controller/store/storetest"
 )
 
 // Whatever the order of calls, crashes and settlements, a scope counts just what was taken or is held, and never passes its limit.
 func TestNoOrderOfCallsPassesALimit(t *testing.T) {
-	db, err := store.Open(t.Context(), t.TempDir())
+	db, err := storetest.Open(t, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

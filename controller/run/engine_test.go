@@ -11,6 +11,7 @@ import (
 
 	"github.com/charter-controller/charter/controller/metrics"
 	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/controller/store/storetest"
 )
 
 type bench struct {
@@ -20,7 +21,7 @@ type bench struct {
 
 func start(t *testing.T, retention time.Duration, driver Driver) bench {
 	t.Parallel()
-	db, err := store.Open(t.Context(), t.TempDir())
+	db, err := storetest.Open(t, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

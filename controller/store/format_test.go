@@ -50,7 +50,7 @@ func storedSteps() []run.Step {
 func TestAStoreOfEveryFormatOpensWithItsRunsWhole(t *testing.T) {
 	migrations, _ := filepath.Glob("migrations/*.sql")
 	dumpOf := func(format int) string { return fmt.Sprintf("testdata/format-%d.sql", format) }
-	fresh := open(t, t.TempDir())
+	fresh := openSQLite(t, t.TempDir())
 	defer fresh.Close()
 	if engine := openEngine(t, fresh); *update {
 		fill(t, fresh, engine)
@@ -58,7 +58,7 @@ func TestAStoreOfEveryFormatOpensWithItsRunsWhole(t *testing.T) {
 	}
 	for i := range migrations {
 		t.Run(dumpOf(i+1), func(t *testing.T) {
-			db := open(t, restore(t, dumpOf(i+1)))
+			db := openSQLite(t, restore(t, dumpOf(i+1)))
 			defer db.Close()
 			engine := openEngine(t, db)
 			if !slices.Equal(tables(t, db), tables(t, fresh)) {

@@ -9,9 +9,17 @@ import (
 	"testing"
 
 	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/controller/store/storetest"
 )
 
 func open(t *testing.T, dir string) *store.DB {
+	t.Helper()
+	db, err := storetest.Open(t, dir)
+	check(t, err)
+	return db
+}
+
+func openSQLite(t *testing.T, dir string) *store.DB {
 	t.Helper()
 	db, err := store.Open(t.Context(), dir)
 	check(t, err)
@@ -34,7 +42,7 @@ func exec(t *testing.T, db *store.DB, query string) {
 
 func refused(t *testing.T, dir, why string) {
 	t.Helper()
-	if _, err := store.Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), why) {
+	if _, err := storetest.Open(t, dir); err == nil || !strings.Contains(err.Error(), why) {
 		t.Fatalf("want an error with %q, got %v", why, err)
 	}
 }
@@ -50,16 +58,16 @@ func TestTwoControllersCannotShareAFolder(t *testing.T) {
 func TestANewerStoreIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	db := open(t, dir)
-	exec(t, db, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`)
+	exec(t, db, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`)
 	check(t, db.Close())
 	refused(t, dir, "it has format 9999")
 }
 
-func TestEveryCommitIsSynced(t *testing.T) {
-	db := open(t, t.TempDir())
+func TestSQLiteSyncsEveryCommit(t *testing.T) {
+	db := openSQLite(t, t.TempDir())
 	defer db.Close()
 	var synchronous int
-	if check(t, db.Writer().QueryRow(`PRAGMA synchronous`).Scan(&synchronous)); synchronous != 2 {
+	if check(t, db.Pool().QueryRow(`PRAGMA synchronous`).Scan(&synchronous)); synchronous != 2 {
 		t.Fatalf("synchronous is %d, not FULL", synchronous)
 	}
 }
@@ -93,8 +101,8 @@ func TestChangesThatShareACommitFailAlone(t *testing.T) {
 	}
 }
 
-func TestAStatementCanRunInsideItself(t *testing.T) {
-	db := open(t, t.TempDir())
+func TestAPreparedStatementOfSQLiteCanRunInsideItself(t *testing.T) {
+	db := openSQLite(t, t.TempDir())
 	defer db.Close()
 	const query = `SELECT value FROM json_each($1)`
 	var seen []int

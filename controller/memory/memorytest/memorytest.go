@@ -11,6 +11,7 @@ import (
 
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/controller/store/storetest"
 	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/controller/workspace"
 	"github.com/charter-controller/charter/reconcile"
@@ -27,7 +28,7 @@ type Office struct {
 
 // Open returns an empty office that closes with the test.
 func Open(t testing.TB, tools func(*store.DB) []tool.Tool) *Office {
-	db, err := store.Open(t.Context(), t.TempDir())
+	db, err := storetest.Open(t, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
