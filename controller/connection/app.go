@@ -23,6 +23,7 @@ import (
 
 	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/schema"
+	"github.com/charter-controller/charter/schema/expr"
 )
 
 // appRequest is a call to one of an app's endpoints.
@@ -76,7 +77,7 @@ func fillEndpoint(base string, endpoint schema.Endpoint, args json.RawMessage) (
 	}
 	path, fixedQuery, _ := strings.Cut(endpoint.Path, "?")
 	base, baseQuery, _ := strings.Cut(base, "?")
-	request := appRequest{method: endpoint.Method, url: strings.TrimSuffix(base, "/") + fill(path, url.PathEscape)}
+	request := appRequest{method: endpoint.Method, url: expr.KeepEscapes(strings.TrimSuffix(base, "/") + fill(path, url.PathEscape))}
 	query, err := url.ParseQuery(baseQuery + "&" + fill(fixedQuery, url.QueryEscape))
 	if slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch}, endpoint.Method) {
 		request.body, _ = json.Marshal(rest) // it was decoded from JSON

@@ -68,7 +68,20 @@ func (u *URL) fill(values []string) (string, error) {
 	if err := checkAddress(address.text.String()); err != nil {
 		return "", err
 	}
-	return address.text.String(), nil
+	return KeepEscapes(address.text.String()), nil
+}
+
+var looseInPath = regexp.MustCompile(`[^\w.~!$&'()*+,;=:@/%\[\]-]`)
+
+// KeepEscapes escapes what an address's path has left loose, such as a space or an ä. For such a path
+// net/url discards the spelling that it was given, and would send a value's %2F as a slash.
+func KeepEscapes(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || !looseInPath.MatchString(parsed.RawPath) {
+		return address
+	}
+	parsed.RawPath = looseInPath.ReplaceAllStringFunc(parsed.RawPath, url.PathEscape)
+	return parsed.String()
 }
 
 // checkAddress keeps the address out of its errors, as it may hold a token.
