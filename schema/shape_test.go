@@ -109,6 +109,15 @@ func TestLoaderCUEAndJSONSchemaAgree(t *testing.T) {
 	}
 }
 
+// Without a default, CUE can't tell such a step from a typed one that lacks its type.
+func TestToCUEAStepWithNoTypeIsAModels(t *testing.T) {
+	for _, step := range []string{`{"id": "a"}`, `{"id": "a", "params": {"duration": "1s"}}`} {
+		if !meets(definitions().LookupPath(cue.ParsePath("#Activity")), []byte(step)) {
+			t.Errorf("CUE rejects %s", step)
+		}
+	}
+}
+
 func TestShippedCatalog(t *testing.T) {
 	catalog := evaluate(parseSource("company.cue"), parseSource("catalog.cue")).LookupPath(cue.ParsePath("catalog"))
 	if err := catalog.Validate(cue.Concrete(true)); err != nil {

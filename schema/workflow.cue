@@ -112,7 +112,8 @@ package schema
 	emit?: string
 }
 
-#Activity: #ModelStep | #CommandNode | #ConditionNode | #LoopNode | #HTTPNode | #WaitNode | #OperationNode | #DecideNode | #ExpertNode
+// A step with no type is a model's.
+#Activity: *#ModelStep | #CommandNode | #ConditionNode | #LoopNode | #HTTPNode | #WaitNode | #OperationNode | #DecideNode | #ExpertNode
 
 #Step: {
 	id!:          string
