@@ -16,6 +16,7 @@ import (
 	_ "github.com/emersion/go-message/charset" // the charsets other than UTF-8
 	"github.com/emersion/go-message/mail"
 	"github.com/k3a/html2text"
+	"golang.org/x/net/html"
 )
 
 // With these limits, the JSON of any message is shorter than the longest line that the controller takes.
@@ -175,8 +176,26 @@ func (m *message) readPart(part *mime.Entity, depth int) string {
 	} else if len(content) > maxHTML {
 		m.note(fmt.Errorf("only the first %d MiB of its HTML is read", maxHTML>>20))
 	}
-	return html2text.HTML2TextWithOptions(string(content[:min(len(content), maxHTML)]),
+	return html2text.HTML2TextWithOptions(wellFormed(content[:min(len(content), maxHTML)]),
 		html2text.WithUnixLineBreaks(), html2text.WithLinksInnerText(), html2text.WithListSupport())
+}
+
+// wellFormed escapes each < and > that isn't a tag's. html2text drops text around those, and at every
+// stray > it reads again all that follows the last <, which for a long run of them takes many minutes.
+func wellFormed(page []byte) string {
+	var out strings.Builder
+	for tokens := html.NewTokenizer(bytes.NewReader(page)); tokens.Next() != html.ErrorToken; {
+		token := tokens.Token()
+		if token.Data != "script" && token.Data != "style" || token.Type == html.SelfClosingTagToken {
+			tokens.NextIsNotRawText() // mail is read with no scripts, so what is in <noscript> is markup
+		}
+		// Only a link's address is read, and a quote in an attribute's name would unbalance the rest.
+		token.Attr = slices.DeleteFunc(token.Attr, func(a html.Attribute) bool { return a.Key != "href" })
+		if token.Type != html.CommentToken && token.Type != html.DoctypeToken {
+			out.WriteString(token.String())
+		}
+	}
+	return out.String()
 }
 
 func (m *message) readChildren(children mime.MultipartReader, depth int) (texts []string) {
