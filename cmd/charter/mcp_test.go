@@ -85,19 +85,19 @@ func TestAnAppsEndpointsAreSignedAndCalled(t *testing.T) {
 	dana := found(t)
 	dana.write("connections/shop.yaml", fmt.Sprintf("app: {url: %q}\nfor: [clerk]\nenv: {X-Shop: alder}\n", web.URL+"/v1"))
 	dana.employ("clerk", `{"tools": [
-		{"name": "get", "path": "/orders/{id}"},
+		{"name": "get", "path": "/aufträge/{id}"},
 		{"name": "note", "method": "POST", "path": "/orders/{id}/notes"}
 	], "workflows": {`+oneStepEach("get", "app.shop.get", `{"id": "{{inputs.id}}", "full": true}`, "note", "app.shop.note", `{"id": 7, "text": "hi"}`)+`}}`, "mode: full_access\n")
 	dana.commit("Add a clerk")
 	dana.host()
 
 	dana.awaitConnectionState("shop", "healthy")
-	wantRun(t, dana.settle("get", "id", "a/b?c#d"), "succeeded", "GET /v1/orders/a%2Fb%3Fc%23d?full=true  alder")
+	wantRun(t, dana.settle("get", "id", "a/b?c#d"), "succeeded", "GET /v1/auftr%C3%A4ge/a%2Fb%3Fc%23d?full=true  alder")
 	wantRun(t, dana.settle("note"), "succeeded", `POST /v1/orders/7/notes {"text":"hi"}`)
 	wantRun(t, dana.settle("get", "id", "../admin"), "failed", "goes in the path")
 	wantRun(t, dana.settle("get", "id", "missing"), "failed", "the app shop", "404")
 
 	dana.replace("employees/clerk/agent.json", `"name": "get",`, `"name": "get", "method": "DELETE",`)
 	dana.commit("Make a read destroy")
-	contains(t, dana.exits(1, "git", "push"), "tool get that clerk declares for shop", "DELETE /orders/{id}")
+	contains(t, dana.exits(1, "git", "push"), "tool get that clerk declares for shop", "DELETE /aufträge/{id}")
 }
