@@ -1,10 +1,24 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 TOOLS := $(CURDIR)/.tools
 
-.PHONY: build demo test test-model test-servers lint bench clean
+.PHONY: build install dist demo test test-model test-servers fuzz lint bench clean
+
+PREFIX ?= /usr/local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+FUZZTIME ?= 10s
+FUZZ ?= ./...
+
+# One way to build, since each other set of flags compiles the model SDKs again, for minutes.
+BUILD := env CGO_ENABLED=0 go build -trimpath -ldflags=-s
 
 build:
-	CGO_ENABLED=0 go build -o bin/ ./cmd/...
+	$(BUILD) -o bin/ ./cmd/...
+
+install: build
+	.ci/lay-out bin "$(DESTDIR)$(PREFIX)"
+
+dist: build
+	.ci/dist "$(PLATFORMS)" $(BUILD)
 
 # At a terminal the demo goes on serving. Anywhere else it ends after its story.
 demo: build
@@ -20,11 +34,23 @@ test:
 test-model:
 	go test -count=1 -timeout 30m -tags model -run '^TestTheTemplateWithARealModel$$' -v ./cmd/charter
 
+# 20,000 reconciles and 100,000 runs. `make test` has the same test at a small size.
+soak:
+	go test -count=1 -timeout 2h -run '^TestSoak$$' -v ./cmd/charter -soak 20000
+
 # Tests that need another program carry the build tag "servers".
 test-servers:
 	.ci/install-servers $(TOOLS)
 	PATH="$$PATH:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin" go test $(RACE) -timeout 20m -tags servers \
 		$$(grep -rl --include='*_test.go' '^//go:build.*servers' cmd controller reconcile schema | xargs -n1 dirname | sort -u | sed 's|^|./|')
+
+# Go fuzzes one target at a time. Their seeds, and seeded mutations of those, are part of `make test`.
+fuzz:
+	@set -e; for dir in $$(go list -f '{{.Dir}}' $(FUZZ)); do \
+		for target in $$(grep -hso '^func Fuzz[A-Za-z]*' "$$dir"/*_test.go | cut -c6-); do \
+			echo "$$target"; go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "$$dir"; \
+		done; \
+	done
 
 $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION):
 	GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
@@ -40,4 +66,4 @@ bench: build
 	cd bench && go run . -bin ../bin
 
 clean:
-	rm -rf bin .tools
+	rm -rf bin dist .tools
