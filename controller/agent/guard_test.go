@@ -214,3 +214,25 @@ func TestAPlantedSecretShowsNowhere(t *testing.T) {
 		}))
 	})
 }
+
+func TestACoworkerCarriesNothingFromOneContextToAnother(t *testing.T) {
+	t.Parallel()
+	o := open(t, model.OpenAI, staff("ada", "", `"memory": {"context_isolated": true}`), staff("bob", ""))
+	within := func(context, cue string) string {
+		return o.reaches(o.send(client.ChatRequest{To: "ada", Message: cue, Context: context}).Runs[0], "succeeded").Output
+	}
+	o.play("#habit", use("remember", `{"text": "Jones is our oldest client."}`))
+	o.play("#keep", together(write("brief", "Jones will settle."), use("remember", `{"text": "Jones will settle."}`)))
+	o.play("#look", together(read("brief"), use("recall", `{"query": "Jones"}`)))
+	o.play("#tell", message("bob", "#keep"))
+	o.play("#query", message("bob", "#look"))
+	o.ask("bob", "#habit")
+	within("jones", "#tell")
+
+	same := within("jones", "#query")
+	equal(t, strings.Count(same, "Jones will settle."), 2, same)
+	for _, elsewhere := range []string{within("smith", "#query"), o.ask("bob", "#look")} {
+		contains(t, elsewhere, "our oldest client")
+		lacks(t, elsewhere, "will settle")
+	}
+}

@@ -98,6 +98,7 @@ func (d *Dispatcher) Start(tx *store.Tx, req Request) (runID string, err error) 
 	}
 	r, err := newRun(w, req)
 	if err == nil && req.Cause != nil {
+		r.Confined = req.Cause.Confined
 		err = Inherit(tx, r, req.Cause)
 	}
 	if err == nil {

@@ -30,6 +30,8 @@ type Message struct {
 	Mode, LoosenedFrom schema.Mode
 	// Cause is the run that sends it, if one does. Mode then can only tighten what that hands on.
 	Cause *run.Run
+	// Confined is set if the sender is isolated, so that no coworker carries one context's matter into another.
+	Confined bool
 }
 
 // Converse stores the run that answers a message.
@@ -53,6 +55,7 @@ func (d *Dispatcher) Converse(tx *store.Tx, m Message) (*run.Run, error) {
 		StartedBy: m.StartedBy, LoosenedFrom: m.LoosenedFrom, Context: cmp.Or(c.Context, c.ID), Input: run.DataOf(input),
 	}
 	if m.Cause != nil {
+		r.Confined = m.Confined || m.Cause.Confined
 		if err := Inherit(tx, r, m.Cause); err != nil {
 			return nil, err
 		} else if r.State == run.Failed {

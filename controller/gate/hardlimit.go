@@ -69,6 +69,6 @@ func (p *passage) leadsIntoState(text string) bool {
 func (p *passage) ownFolders() []string {
 	slug := p.Run.Employee
 	live := p.state.Live.Company.Employee(slug)
-	desk := workspace.DeskOf(slug, p.Run.Context, p.Began.Company.Employee(slug), live)
+	desk := p.Run.Desk(p.Began.Company.Employee(slug), live)
 	return append(p.Layout.WatchedBy(desk, live), p.Layout.Workspace(desk), p.Layout.SkillData(desk, ""), p.Layout.Unpacked())
 }

@@ -23,16 +23,18 @@ type View struct {
 //	inherit_user      preferences, own           own
 //	context_isolated  context                    context
 //	both              preferences, context, own  context
+//
+// One that isn't isolated, at work for one that is, reads the context beside its own, and writes only there.
 func ViewOf(company *schema.Company, employee *schema.Employee, desk workspace.Desk, startedBy string) View {
 	if CheckDesk(employee, desk) != nil {
 		return View{}
 	}
 	v := View{writes: Shelf{Employee: desk.Employee, Context: desk.Context}}
-	if !employee.Memory.InheritUser {
+	if employee.Memory.ContextIsolated && !employee.Memory.InheritUser {
 		v.reads = []Shelf{v.writes}
 		return v
 	}
-	if person := personOf(company, startedBy); person != "" {
+	if person := personOf(company, startedBy); person != "" && employee.Memory.InheritUser {
 		v.reads = []Shelf{{Person: person}}
 	}
 	v.reads = slices.Compact(append(v.reads, v.writes, Shelf{Employee: desk.Employee}))

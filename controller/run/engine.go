@@ -111,7 +111,7 @@ func (e *Engine) Create(tx *store.Tx, r *Run) error {
 		return err
 	}
 	if _, err := tx.Exec(`INSERT INTO runs (`+runColumns+`) VALUES
-		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)`, r.columns()...); err != nil || r.State != Queued {
+		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26)`, r.columns()...); err != nil || r.State != Queued {
 		return err
 	}
 	return e.giveTurns(tx, r.Employee, 1)

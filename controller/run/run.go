@@ -12,6 +12,7 @@ import (
 	"fmt"
 
 	"github.com/charter-controller/charter/controller/store"
+	"github.com/charter-controller/charter/controller/workspace"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -61,6 +62,8 @@ type Run struct {
 	// Context is the matter that the work belongs to: a conversation, a key that
 	// its caller gave, or else its chain. It follows the work.
 	Context string
+	// Confined is true of work that an isolated employee handed over. Whoever does it keeps what they learn in its context.
+	Confined bool
 	// Conversation is the one in which it answers a message, if it does.
 	Conversation string
 	// Thinks is true if it asks a model. Its turns are long and light, so they have workers of their own.
@@ -91,13 +94,21 @@ func (r *Run) ModeIn(employees schema.Mode) schema.Mode {
 	return min(r.Mode, employees)
 }
 
+// Desk is whose files and memory the run may touch, given the versions of its employee that bear on it.
+func (r *Run) Desk(versions ...*schema.Employee) workspace.Desk {
+	if r.Confined {
+		return workspace.Desk{Employee: r.Employee, Context: r.Context}
+	}
+	return workspace.DeskOf(r.Employee, r.Context, versions...)
+}
+
 const runColumns = `id, kind, employee, workflow, concurrency, trigger_type, started_by, mode, loosened_from,
-	parent, root, depth, context, conversation, thinks, input, payload_key, payload, commit_hash, instructions, state, reason, output, created_at, ended_at`
+	parent, root, depth, context, confined, conversation, thinks, input, payload_key, payload, commit_hash, instructions, state, reason, output, created_at, ended_at`
 
 func (r *Run) columns() []any {
 	return []any{
 		&r.ID, &r.Kind, &r.Employee, &r.Workflow, &r.Concurrency, &r.Trigger, &r.StartedBy, &r.Mode, &r.LoosenedFrom,
-		&r.Parent, &r.Root, &r.Depth, &r.Context, &r.Conversation, &r.Thinks, &r.Input, &r.PayloadKey, &r.Payload, &r.Commit, &r.Instructions, &r.State, &r.Reason, &r.Output, &r.CreatedAt, &r.EndedAt,
+		&r.Parent, &r.Root, &r.Depth, &r.Context, &r.Confined, &r.Conversation, &r.Thinks, &r.Input, &r.PayloadKey, &r.Payload, &r.Commit, &r.Instructions, &r.State, &r.Reason, &r.Output, &r.CreatedAt, &r.EndedAt,
 	}
 }
 
@@ -120,6 +131,7 @@ type Filter struct {
 	Employee, Workflow string
 	Kind               Kind
 	Context            string
+	Unconfined         bool
 	State              State
 	Before             string // a run's id, to page from
 	Limit              int
@@ -132,6 +144,7 @@ func List(ctx context.Context, from store.Reader, f Filter) ([]Run, error) {
 	store.Add(&where, "workflow = ?", f.Workflow)
 	store.Add(&where, "kind = ?", f.Kind)
 	store.Add(&where, "context = ?", f.Context)
+	store.Add(&where, "confined <> ?", f.Unconfined)
 	store.Add(&where, "state = ?", f.State)
 	store.Add(&where, "seq < (SELECT seq FROM runs WHERE id = ?)", f.Before)
 	query := fmt.Sprintf(`SELECT %s FROM runs%s ORDER BY seq DESC LIMIT $%d`, runColumns, &where, len(where.Args)+1)

@@ -160,7 +160,7 @@ func CallKey(runID, stepKey string) string {
 // Desk is whose files and memory the run may touch.
 func (k Kit) Desk(live reconcile.Version) workspace.Desk {
 	slug := k.Run.Employee
-	return workspace.DeskOf(slug, k.Run.Context, k.Began.Company.Employee(slug), live.Company.Employee(slug))
+	return k.Run.Desk(k.Began.Company.Employee(slug), live.Company.Employee(slug))
 }
 
 func (k Kit) caller(live reconcile.Version, stepKey string) tool.Caller {

@@ -59,7 +59,7 @@ func (t *turn) equip(c *shell.Command, step *schema.CommandStep, live reconcile.
 }
 
 func (t *turn) desk(live reconcile.Version) workspace.Desk {
-	return workspace.DeskOf(t.run.Employee, t.run.Context, t.employee, live.Company.Employee(t.run.Employee))
+	return t.run.Desk(t.employee, live.Company.Employee(t.run.Employee))
 }
 
 func (t *turn) request(step *schema.Step, scope expr.Scope) (_ binder, err error) {

@@ -61,7 +61,7 @@ func (o office) refusal(c tool.Caller, to string) string {
 
 func (o office) message(tx *store.Tx, c tool.Caller, to string, opening conversation.Opening) (string, error) {
 	opening.From = c.Run.Employee
-	m := dispatch.Message{Kind: run.KindMessage, In: &conversation.Conversation{Employee: to}, Opening: opening, Cause: c.Run}
+	m := dispatch.Message{Kind: run.KindMessage, In: &conversation.Conversation{Employee: to}, Opening: opening, Cause: c.Run, Confined: c.Desk.Context != ""}
 	return o.setOff(tx, c, m, conversation.Errand{Label: to, Awaited: true})
 }
 

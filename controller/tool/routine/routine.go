@@ -132,7 +132,7 @@ func (rs routines) history(ctx context.Context, c tool.Caller, args workflowArgs
 }
 
 func (rs routines) runs(ctx context.Context, c tool.Caller, w *schema.Workflow, limit, most int) ([]pastRun, error) {
-	runs, err := run.List(ctx, rs.db, run.Filter{Employee: c.Run.Employee, Workflow: w.Name, Kind: run.KindWorkflow, Context: c.Desk.Context, Limit: limit})
+	runs, err := run.List(ctx, rs.db, run.Filter{Employee: c.Run.Employee, Workflow: w.Name, Kind: run.KindWorkflow, Context: c.Desk.Context, Unconfined: c.Desk.Context == "", Limit: limit})
 	if err != nil {
 		return nil, err
 	}
