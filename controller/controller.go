@@ -15,10 +15,8 @@ import (
 
 	"github.com/charter-controller/charter/controller/agent"
 	"github.com/charter-controller/charter/controller/auth"
-	"github.com/charter-controller/charter/controller/budget"
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/connection"
-	"github.com/charter-controller/charter/controller/conversation"
 	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/controller/gate"
 	"github.com/charter-controller/charter/controller/inbox"
@@ -146,6 +144,9 @@ func (c *Controller) openState(ctx context.Context) (err error) {
 		return err
 	}
 	c.onStop(c.DB.Close)
+	if err := c.DB.Agree(ctx, c.serves()); err != nil {
+		return err
+	}
 	return c.layout.ClearUnpacked()
 }
 
@@ -162,7 +163,7 @@ func (c *Controller) assemble(ctx context.Context) error {
 		},
 	}
 	if c.WorkTree == "" {
-		if config.Repo, err = source.Open(filepath.Join(c.layout.State, "company.git")); err != nil {
+		if config.Repo, err = source.Open(c.layout.Repo()); err != nil {
 			return err
 		}
 		c.onStop(config.Repo.Close)
@@ -186,7 +187,7 @@ func (c *Controller) assemble(ctx context.Context) error {
 	if box == nil {
 		box = sandbox.New()
 	}
-	if c.Follow != nil {
+	if secrets.Remember(c.DB.Password()); c.Follow != nil {
 		secrets.Remember(c.Follow.Password)
 	}
 	if err := box.Check(); err != nil {
@@ -256,27 +257,8 @@ func (c *Controller) goLive(ctx context.Context) error {
 		alone = append(alone, func(ctx context.Context) { c.Reconciler.Report(ctx, c.Gate.Secrets.Get) })
 	}
 	if c.DB.IsPostgres() {
-		follow = append(follow, c.keepUp)
+		follow = append(follow, c.keepUp, c.shareFindings)
 	}
 	c.background(append(follow, c.tidy, c.lead(alone...))...)
 	return nil
-}
-
-// tidy keeps the state from growing with anything but the journal.
-func (c *Controller) tidy(ctx context.Context) {
-	for {
-		err := c.DB.Update(ctx, func(tx *store.Tx) error {
-			cutoff := time.Now().Add(-c.Retention)
-			return errors.Join(dispatch.DropOldClaims(tx), gate.DropOldUsage(tx), budget.DropOld(tx), inbox.DropAnsweredBefore(tx, cutoff), conversation.DropPostsBefore(tx, cutoff))
-		})
-		err = errors.Join(err, connection.DropSnapshots(ctx, c.DB, c.layout))
-		if err != nil && ctx.Err() == nil {
-			c.Log.Warn("can't tidy the state", "error", err)
-		}
-		select {
-		case <-time.After(time.Hour):
-		case <-ctx.Done():
-			return
-		}
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -16,6 +15,7 @@ import (
 	"github.com/charter-controller/charter/controller/api"
 	"github.com/charter-controller/charter/controller/console"
 	"github.com/charter-controller/charter/controller/mcpserver"
+	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -122,8 +122,14 @@ func (s *server) drain(ctx context.Context) error {
 }
 
 func (c *Controller) readiness(w http.ResponseWriter, r *http.Request) {
-	if _, err := (record{c.DB}).WasLive(r.Context(), ""); err != nil && !errors.Is(err, context.Canceled) {
-		http.Error(w, "the database can't be read", http.StatusServiceUnavailable)
+	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+	defer cancel()
+	problem := c.DB.Problem()
+	if _, err := (record{c.DB}).WasLive(ctx, ""); err != nil && problem == nil {
+		problem = store.Away(err)
+	}
+	if problem != nil {
+		http.Error(w, problem.Why, http.StatusServiceUnavailable)
 		return
 	}
 	fmt.Fprintln(w, "ok")

@@ -17,7 +17,7 @@ var layers = strings.Fields(`
 	controller/run controller/budget controller/conversation controller/tool controller/inbox controller/journal controller/dispatch controller/connection controller/tool/shell controller/tool/web
 	controller/tool/file controller/tool/skill controller/tool/media controller/tool/system controller/tool/desktop controller/tool/recall
 	controller/tool/contacts controller/tool/kb controller/tool/routine controller/tool/change controller/tool/coworker
-	controller/gate controller/toolbox controller/agent controller/workflow controller/trigger controller/notify controller/service controller/api controller/mcpserver controller/console controller
+	controller/gate controller/toolbox controller/agent controller/workflow controller/trigger controller/notify controller/backup controller/service controller/api controller/mcpserver controller/console controller
 	cmd/internal cmd`)
 
 func layerOf(path string) int {

@@ -9,11 +9,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/charter-controller/charter/controller/metrics"
 	"github.com/charter-controller/charter/reconcile/revision"
 )
 
@@ -83,7 +83,7 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "charter",
 		Short:         "Run a company of AI employees from a git repository",
-		Version:       version(),
+		Version:       metrics.Version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", "", "work as if started in `DIR`")
@@ -93,7 +93,7 @@ func (a *app) root() *cobra.Command {
 	}{
 		{"In a company's repository:", []*cobra.Command{a.initCommand(), a.checkCommand(), a.canCommand(), a.grantsCommand(), a.whoCommand(), a.planCommand(), a.signCommand(), a.schemaCommand(), a.toolsCommand(), a.connectCommand(), a.secretCommand(), a.doctorCommand()}},
 		{"To hire:", a.hireCommands()},
-		{"To run a controller:", []*cobra.Command{a.serveCommand(), a.devCommand(), a.demoCommand()}},
+		{"To run a controller:", []*cobra.Command{a.serveCommand(), a.devCommand(), a.demoCommand(), a.backupCommand(), a.restoreCommand()}},
 		{"With a running controller:", []*cobra.Command{
 			a.loginCommand(), a.logoutCommand(), a.openCommand(), a.tokenCommand(), a.tokensCommand(),
 			a.statusCommand(), a.syncCommand(), a.pinCommand(), a.pauseCommand(), a.resumeCommand(),
@@ -107,14 +107,9 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
+	root.AddCommand(a.versionCommand())
+	a.completeNames(root)
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 // command makes a subcommand that takes from least to most arguments.

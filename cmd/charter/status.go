@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +33,7 @@ func (a *app) statusCommand() *cobra.Command {
 				a.table(rows)
 			}
 			a.printConnections(status.Connections)
+			a.printNodes(status.Nodes)
 		})
 	}))
 }
@@ -46,12 +48,34 @@ func (a *app) printHead(head client.Head) {
 	default:
 		a.printf("State: %s, at %s: %s\n", head.State, reconcile.Short(head.Tip), head.Reason)
 	}
+	if head.Problem != "" {
+		a.printf("Problem: %s. No call is made until that has passed; then work goes on by itself.\n", head.Problem)
+	}
 	if head.NotifyProblem != "" {
 		a.printf("Notifications: %s\n", head.NotifyProblem)
 	}
 	if head.ForgeProblem != "" {
 		a.printf("Forge: %s\n", head.ForgeProblem)
 	}
+}
+
+func (a *app) printNodes(nodes []client.Node) {
+	if len(nodes) == 0 {
+		return
+	}
+	rows := [][]string{{"NODE", "HOST", "NOTE"}}
+	for _, n := range nodes {
+		var notes []string
+		if n.Leads {
+			notes = append(notes, "leads")
+		}
+		if n.Answered {
+			notes = append(notes, "answered this")
+		}
+		rows = append(rows, []string{n.ID, n.Host, strings.Join(notes, ", ")})
+	}
+	a.printf("\n")
+	a.table(rows)
 }
 
 func (a *app) printPauses(pauses []client.Pause) {

@@ -21,6 +21,7 @@ import (
 	"github.com/charter-controller/charter/controller/inbox"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/service"
+	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/reconcile"
 )
 
@@ -57,7 +58,7 @@ func (a *API) Mount(mux *http.ServeMux) {
 	a.mountSessions(mux)
 
 	mux.Handle("GET /api/v1/head", query(a, func(call) (client.Head, error) { return s.Head(), nil }))
-	mux.Handle("GET /api/v1/status", query(a, func(call) (client.Status, error) { return s.Status(), nil }))
+	mux.Handle("GET /api/v1/status", query(a, func(c call) (client.Status, error) { return s.Status(c.ctx), nil }))
 	mux.Handle("GET /api/v1/connections/{name}/tools", query(a, func(c call) (client.Pins, error) { return s.Offered(c.ctx, c.PathValue("name")) }))
 	mux.Handle("POST /api/v1/sync", command(a, s.Sync))
 	mux.Handle("POST /api/v1/pause", command(a, s.Pause))
@@ -71,6 +72,7 @@ func (a *API) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /api/v1/runs/{id}/output", a.authenticated(a.output))
 	mux.Handle("POST /api/v1/runs/{id}/cancel", query(a, func(c call) (client.Run, error) { return s.Cancel(c.ctx, c.who, c.PathValue("id")) }))
 
+	mux.Handle("POST /api/v1/backup", a.authenticated(a.backup))
 	a.mountAudit(mux)
 	a.mountChanges(mux)
 	a.mountMemory(mux)
@@ -106,6 +108,9 @@ func (a *API) authenticated(handle func(http.ResponseWriter, call) error) http.H
 		who, err := a.Service.Auth.Check(r.Context(), Bearer(r), auth.KindPerson)
 		if err == nil {
 			err = handle(w, call{r, r.Context(), who})
+		} else if !errors.Is(err, auth.ErrUnauthenticated) && r.Context().Err() == nil {
+			a.Log.Error("a token can't be looked up", "error", err)
+			err = &store.Problem{Why: "the database can't be read, so nothing is allowed until it can; the controller's log has the cause"}
 		}
 		a.fail(w, r, err)
 	})
@@ -205,6 +210,9 @@ var statuses = []struct {
 
 // StatusOf is the HTTP status for an error of the service.
 func StatusOf(err error) int {
+	if errors.As(err, new(*store.Problem)) {
+		return http.StatusServiceUnavailable
+	}
 	for _, known := range statuses {
 		for _, kind := range known.errs {
 			if errors.Is(err, kind) {

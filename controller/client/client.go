@@ -30,23 +30,32 @@ type Client struct {
 const requestTimeout = 3 * time.Minute
 
 func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	response, err := c.open(ctx, method, path, body, requestTimeout)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return io.ReadAll(response.Body)
+}
+
+// open returns a response that is a success, with its body unread.
+func (c *Client) open(ctx context.Context, method, path string, body []byte, timeout time.Duration) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+"/api/v1"+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	request.Header.Set("Content-Type", "application/json")
-	response, err := (&http.Client{Timeout: requestTimeout}).Do(request)
+	response, err := (&http.Client{Timeout: timeout}).Do(request)
 	if err != nil {
 		return nil, fmt.Errorf("the controller at %s can't be reached: %w", c.URL, errors.Unwrap(err))
 	}
-	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode/100 == 2 {
-		return reply, err
+	if response.StatusCode/100 == 2 {
+		return response, nil
 	}
+	defer response.Body.Close()
 	problem := &Problem{Status: response.StatusCode}
-	if json.Unmarshal(reply, problem) != nil || problem.Message == "" {
+	if json.NewDecoder(response.Body).Decode(problem) != nil || problem.Message == "" {
 		problem.Message = fmt.Sprintf("%s answered %s; is that a Charter controller?", c.URL, response.Status)
 	}
 	return nil, problem

@@ -50,6 +50,8 @@ type Head struct {
 	Reason    string    `json:"reason,omitempty"`
 	FetchedAt time.Time `json:"fetched_at,omitzero"`
 
+	// Problem says why no call is being made, whatever is live.
+	Problem       string `json:"problem,omitempty"`
 	ForgeProblem  string `json:"forge_problem,omitempty"`
 	NotifyProblem string `json:"notify_problem,omitempty"`
 	ControllerKey string `json:"controller_key"`
@@ -70,6 +72,15 @@ type Status struct {
 	Paused      []Pause      `json:"paused"`
 	Workflows   []Workflow   `json:"workflows"`
 	Connections []Connection `json:"connections"`
+	Nodes       []Node       `json:"nodes,omitempty"`
+}
+
+// Node is one process of a cluster.
+type Node struct {
+	ID       string `json:"id"`
+	Host     string `json:"host"`
+	Leads    bool   `json:"leads,omitempty"`
+	Answered bool   `json:"answered,omitempty"` // it is the one that was asked
 }
 
 // Pause is on one employee, or with "*" on all.

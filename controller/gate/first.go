@@ -17,7 +17,9 @@ import (
 //
 // A pause denies the call: its caller is there to be told, and may have gone by the resume.
 func (g *Gate) PassFirst(ctx context.Context, req Request, turn *run.FirstTurn, outcomeOf func(run.Step) run.Outcome) (run.Step, error) {
-	if err := g.DB.CatchUp(ctx); err != nil { // a free read is decided in no transaction
+	if problem := g.DB.Problem(); problem != nil {
+		return req.Step, problem
+	} else if err := g.DB.CatchUp(ctx); err != nil { // a free read is decided in no transaction
 		return req.Step, err
 	}
 	p := &passage{Gate: g, Request: req}

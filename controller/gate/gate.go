@@ -57,6 +57,9 @@ type Request struct {
 // or waiting for a person. An error is the controller's, and leaves the step to
 // be passed again.
 func (g *Gate) Pass(ctx context.Context, req Request) (run.Step, error) {
+	if err := g.awaitStore(ctx); err != nil {
+		return req.Step, err
+	}
 	p := &passage{Gate: g, Request: req}
 	p.bind()
 	return p.pass(ctx, func(tx *store.Tx) error { return p.admit(ctx, tx) }, func(*store.Tx) error { return nil })
@@ -91,12 +94,7 @@ func (p *passage) pass(ctx context.Context, admit, leave func(*store.Tx) error) 
 	if failure != nil && ctx.Err() != nil && !errors.Is(context.Cause(ctx), run.ErrCancelled) {
 		return p.Step, ctx.Err() // cut off by a stop, which the next turn treats as it does a crash
 	}
-	err := p.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-		if err := p.conclude(tx, output, failure); err != nil {
-			return err
-		}
-		return leave(tx)
-	})
+	err := p.storeResult(ctx, output, failure, leave)
 	return p.Step, err
 }
 
@@ -185,7 +183,10 @@ func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item) error {
 	p.count(tx)
 	approver := p.approver(answered)
 	permitted := p.decision.Verdict == grant.Allow || p.decision.Verdict != grant.Deny && approver != ""
+	mayRepeat, err := p.mayRepeat(tx)
 	switch {
+	case err != nil:
+		return err
 	case !permitted && p.resumed && p.mark() != schema.MarkRead:
 		return p.raise(tx, inbox.KindUnknown, journal.Unknown, "the controller stopped during the call, and it may not be repeated: "+p.decision.Reason())
 	case p.decision.Verdict == grant.Deny:
@@ -197,6 +198,8 @@ func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item) error {
 		return p.conclude(tx, nil, p.call.Unusable)
 	case !permitted:
 		return p.raise(tx, inbox.KindAsk, journal.Asked, p.decision.Reason())
+	case mayRepeat:
+		return p.raise(tx, inbox.KindUnknown, journal.Unknown, reasonRestored)
 	case approver == "" && !p.resumed:
 		if err := p.reserve(tx); err != nil {
 			return err

@@ -56,7 +56,7 @@ func (g *Gate) journalAnswer(tx *store.Tx, item *inbox.Item, detail string) erro
 // ExpireAsks closes the asks that no one has answered in time, which fails their steps.
 func (g *Gate) ExpireAsks(ctx context.Context, now time.Time) error {
 	cutoff := now.Add(-g.Current().Live.Company.Asks.ExpireAfter)
-	for {
+	for g.DB.TrustsClock() {
 		if due, err := inbox.AskedBefore(ctx, g.DB, cutoff, 1); err != nil || len(due) == 0 {
 			return err
 		}
@@ -71,6 +71,7 @@ func (g *Gate) ExpireAsks(ctx context.Context, now time.Time) error {
 			return err
 		}
 	}
+	return nil
 }
 
 // maxExcerpt is how much of a result the journal keeps. The run has it whole.

@@ -92,12 +92,17 @@ func (g *Gate) Pause(ctx context.Context, employee, person string) error {
 		if err := tx.Announce(); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(`INSERT INTO pauses (employee, person, paused_at) VALUES ($1, $2, $3)
-			ON CONFLICT (employee) DO UPDATE SET person = $2, paused_at = $3`, p.Employee, p.By, p.Since); err != nil {
-			return err
-		}
-		return journal.Append(tx, journal.Entry{Event: journal.Paused, Employee: employee, Person: person, Commit: g.Current().Live.Commit})
+		return p.save(tx, journal.Entry{Commit: g.Current().Live.Commit})
 	})
+}
+
+func (p Pause) save(tx *store.Tx, entry journal.Entry) error {
+	if _, err := tx.Exec(`INSERT INTO pauses (employee, person, paused_at) VALUES ($1, $2, $3)
+		ON CONFLICT (employee) DO UPDATE SET person = $2, paused_at = $3`, p.Employee, p.By, p.Since); err != nil {
+		return err
+	}
+	entry.Event, entry.Employee, entry.Person = journal.Paused, p.Employee, p.By
+	return journal.Append(tx, entry)
 }
 
 // Resume lifts one pause, and wakes the runs that waited for that. Resuming
@@ -107,6 +112,11 @@ func (g *Gate) Resume(ctx context.Context, employee, person string) error {
 		tx.After(func() { g.Pauses.change(func(all map[string]Pause) { delete(all, employee) }) })
 		if _, err := tx.Exec(`DELETE FROM pauses WHERE employee = $1`, employee); err != nil {
 			return err
+		}
+		if employee == Everyone {
+			if err := settleDoubt(tx); err != nil {
+				return err
+			}
 		}
 		if err := journal.Append(tx, journal.Entry{Event: journal.Resumed, Employee: employee, Person: person, Commit: g.Current().Live.Commit}); err != nil {
 			return err

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -55,7 +56,7 @@ func (e *Engine) recoverTurns(ctx context.Context) {
 			err = e.db.Update(ctx, e.reclaim)
 		}
 		if err == nil {
-			err = e.rescueJobs(ctx)
+			err = errors.Join(e.rescueJobs(ctx), e.queue.rewindJobs(ctx))
 		}
 		if err != nil && ctx.Err() == nil {
 			e.log.Warn("can't look for turns that were left behind", "error", err)

@@ -23,7 +23,7 @@ func (e *Engine) dropOld(ctx context.Context, retention time.Duration) {
 // DropEndedBefore removes runs with their steps, and the stored outputs that no
 // other run uses. It works in small transactions, so that live runs get between them.
 func (e *Engine) DropEndedBefore(ctx context.Context, cutoff time.Time) error {
-	for more := true; more; {
+	for more := e.db.TrustsClock(); more; {
 		err := e.db.Update(ctx, func(tx *store.Tx) error {
 			ids, err := store.All(ctx, tx, store.Column[string],
 				`DELETE FROM runs WHERE seq IN (SELECT seq FROM runs WHERE ended_at < $1 AND has_turn = 0 LIMIT 200) RETURNING id`, store.Time{Time: cutoff})

@@ -14,8 +14,8 @@ import (
 )
 
 // maxFaults is how many turns in a row the controller may fail at before the run
-// fails, about eight minutes after the first. A fault counts only if it can be
-// stored, so no run fails because the disk was full.
+// fails, about eight minutes after the first. A fault counts only while the
+// store is well, so no run fails because the disk was full.
 const maxFaults = 10
 
 // turn is how the engine reaches a driver that is at work.
@@ -69,6 +69,9 @@ func (e *Engine) takeTurn(ctx context.Context, runID string) error {
 		}
 	}
 	e.log.Warn("a run's turn failed", "run", runID, "error", fault)
+	if e.db.Problem() != nil {
+		return fault // which isn't the run's, and doesn't count against it
+	}
 	return end(Outcome{}, fault)
 }
 

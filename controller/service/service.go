@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"golang.org/x/crypto/ssh"
 
@@ -39,7 +40,8 @@ type Service struct {
 	Key         ssh.Signer // the controller's own, which attests for owners
 	URL         string     // the controller's public address, with no slash at its end
 
-	mailed mailQuota
+	mailed    mailQuota
+	backingUp sync.Mutex
 }
 
 // Errors that are the caller's.
@@ -101,6 +103,9 @@ func (s *Service) head(state *reconcile.State) client.Head {
 		Live: state.Live.Commit, LiveAt: state.LiveAt, Tip: state.Tip, State: string(state.Sync), Reason: state.Reason, FetchedAt: state.FetchedAt,
 		ForgeProblem: r.ForgeProblem(), NotifyProblem: s.Notifier.Problem(), ControllerKey: strings.TrimSpace(string(ssh.MarshalAuthorizedKey(r.ControllerKey))),
 	}
+	if problem := s.DB.Problem(); problem != nil {
+		head.Problem = problem.Error()
+	}
 	if r.Repo == nil {
 		head.Source = client.SourceWorkTree
 	} else if r.Remote != nil {
@@ -109,12 +114,16 @@ func (s *Service) head(state *reconcile.State) client.Head {
 	return head
 }
 
-// Status adds the pauses, and every workflow with its trigger's health.
-func (s *Service) Status() client.Status {
+// Status adds the pauses, the nodes, and every workflow with its trigger's health.
+func (s *Service) Status(ctx context.Context) client.Status {
 	state := s.Reconciler.Current()
 	status := client.Status{Head: s.head(state), Paused: s.pauses(), Connections: s.connections(), Workflows: []client.Workflow{}}
 	for _, e := range state.Live.Company.Employees {
 		status.Workflows = append(status.Workflows, s.WorkflowsOf(state.Live, e)...)
+	}
+	members, _ := s.DB.Members(ctx) // the rest is worth having while the database is away
+	for _, m := range members {
+		status.Nodes = append(status.Nodes, client.Node{ID: m.ID, Host: m.Host, Leads: m.Leads, Answered: m.ID == s.DB.Node})
 	}
 	return status
 }

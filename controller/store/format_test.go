@@ -15,7 +15,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/charter-controller/charter/controller/conversation"
+	"github.com/charter-controller/charter/controller/inbox"
+	"github.com/charter-controller/charter/controller/journal"
+	"github.com/charter-controller/charter/controller/memory"
 	"github.com/charter-controller/charter/controller/metrics"
+	"github.com/charter-controller/charter/controller/model"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
 )
@@ -64,7 +69,9 @@ func TestAStoreOfEveryFormatOpensWithItsRunsWhole(t *testing.T) {
 			if !slices.Equal(tables(t, db), tables(t, fresh)) {
 				t.Fatal("a migrated store differs from a new one: add a migration, or for a format not yet released run go test ./controller/store -update")
 			}
-			findWhole(t, db)
+			if findWhole(t, db); i > 0 {
+				findThinking(t, db)
+			}
 			goOn(t, db, engine)
 		})
 	}
@@ -84,8 +91,37 @@ func fill(t *testing.T, db *store.DB, engine *run.Engine) {
 		for _, step := range storedSteps() {
 			err = errors.Join(err, engine.Record(tx, "run-waiting", &step))
 		}
-		return err
+		return errors.Join(err, fillThinking(tx))
 	}))
+}
+
+// fillThinking stores what the dumps hold from format 2 on.
+func fillThinking(tx *store.Tx) error {
+	_, err := memory.Shelf{Employee: "ada"}.Write(tx, "", "Acme pays late", "dana")
+	item := &inbox.Item{Kind: inbox.KindProposal, Employee: "ada", Summary: "Add a routine", OwnerOnly: true}
+	err = errors.Join(err, inbox.Add(tx, item),
+		conversation.Create(tx, &conversation.Conversation{ID: "chat-1", Employee: "ada", Person: "dana", Run: "run-waiting", Setup: conversation.Setup{Title: "Bills"}}),
+		conversation.Append(tx, "chat-1", &conversation.Entry{Seq: 1, Run: "run-waiting", Author: "dana", Message: model.Message{Role: model.User, Text: "What is due?"}}),
+		journal.Append(tx, journal.Entry{Event: journal.Allowed, Run: "run-waiting", Employee: "ada", Operation: "ledger.balance.get", Args: []byte(`{"é":1}`)}),
+		journal.Append(tx, journal.Entry{Event: journal.Succeeded, Run: "run-waiting", Employee: "ada", Detail: "it's 42"}))
+	_, errProposal := tx.Exec(`INSERT INTO proposals (id, proposer, call_key, digest, base, commit_hash, checked) VALUES ($1, 'ada', '', 'd1', 'c1', 'c2', 'c1')`, item.ID)
+	_, errToken := tx.Exec(`INSERT INTO tokens (hash, kind, subject, person, public_key, email, created_at, expires_at) VALUES ('h1', 'hook', 'ada/bills', 'dana', 'k1', '', 1, 2)`)
+	return errors.Join(err, errProposal, errToken)
+}
+
+func findThinking(t *testing.T, db *store.DB) {
+	chat, errChat := conversation.Get(t.Context(), db, "chat-1")
+	said, errSaid := conversation.Latest(t.Context(), db, "chat-1", 0, 10)
+	items, errItems := inbox.Waiting(t.Context(), db, "", 10)
+	proof, errProof := journal.Verify(t.Context(), db, "")
+	check(t, errors.Join(errChat, errSaid, errItems, errProof))
+	if chat.Title != "Bills" || len(said) != 1 || said[0].Text != "What is due?" || len(items) != 1 || !items[0].OwnerOnly || proof.Entries != 2 || proof.Problem != "" {
+		t.Fatalf("%+v\n%+v\n%+v\n%+v", chat, said, items, proof)
+	}
+	rest := texts(t, db, `SELECT concat_ws(' ', notes.text, proposals.commit_hash, tokens.subject) FROM notes, proposals JOIN inbox ON inbox.id = proposals.id, tokens`)
+	if !slices.Equal(rest, []string{"Acme pays late c2 ada/bills"}) {
+		t.Fatalf("the memory, the proposal and the token: %q", rest)
+	}
 }
 
 func findWhole(t *testing.T, db *store.DB) {

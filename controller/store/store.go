@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -28,6 +29,8 @@ type DB struct {
 	writes          chan *write
 	closing, closed chan struct{}
 	cluster         *cluster // nil on SQLite
+	unwritable      atomic.Pointer[Problem]
+	clock           clockWatch
 }
 
 // Reader is what a DB and a Tx have in common.
@@ -52,6 +55,7 @@ func (db *DB) IsPostgres() bool { return db.cluster != nil }
 
 func newDB(dir string) (db *DB, err error) {
 	db = &DB{Node: NewID("node"), writes: make(chan *write), closing: make(chan struct{}), closed: make(chan struct{})}
+	db.clock.began = time.Now()
 	db.lock, err = lockFolder(dir)
 	return db, err
 }
@@ -62,7 +66,7 @@ func Open(ctx context.Context, dir string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := (&url.URL{Scheme: "file", Opaque: (&url.URL{Path: filepath.Join(dir, "charter.db")}).EscapedPath()}).String() + "?_pragma=busy_timeout(10000)"
+	file := (&url.URL{Scheme: "file", Opaque: (&url.URL{Path: filepath.Join(dir, File)}).EscapedPath()}).String() + "?_pragma=busy_timeout(10000)"
 	db.writer = openPool(file+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(67108864)", 1)
 	db.readers = openPool(file+"&_pragma=query_only(1)", 4)
 	go db.commitWrites()

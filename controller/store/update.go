@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"time"
 )
 
 // Tx is one atomic change. Its statements ignore cancellation, because it may
@@ -113,21 +114,30 @@ const maxBatch = 64
 // commitWrites lets the changes that are waiting share one commit, and so one fsync.
 func (db *DB) commitWrites() {
 	defer close(db.closed)
+	recheck := time.NewTicker(RecheckEvery)
+	defer recheck.Stop()
 	for {
 		select {
 		case first := <-db.writes:
-			batch, err := db.commit(first)
-			for _, w := range batch {
-				if w.err = errors.Join(w.err, err); w.err == nil {
-					for _, do := range w.after {
-						do()
-					}
-				}
-				close(w.done)
+			db.settle(db.commit(first))
+		case <-recheck.C:
+			if db.TrustsClock(); db.unwritable.Load() != nil { // looking at the clock dates a jump
+				db.settle(db.commit(&write{change: db.probe, done: make(chan struct{})}))
 			}
 		case <-db.closing:
 			return
 		}
+	}
+}
+
+func (db *DB) settle(batch []*write, err error) {
+	for _, w := range batch {
+		if w.err = db.outcome(w.err, err); w.err == nil {
+			for _, do := range w.after {
+				do()
+			}
+		}
+		close(w.done)
 	}
 }
 

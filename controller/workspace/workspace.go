@@ -23,6 +23,14 @@ type Layout struct{ State string }
 // Key is the file with the controller's private key.
 func (l Layout) Key() string { return filepath.Join(l.State, "controller.key") }
 
+// Repo is the bare repository.
+func (l Layout) Repo() string { return filepath.Join(l.State, "company.git") }
+
+// Lasting names the folders whose files can't be made again.
+func Lasting() []string {
+	return []string{"workspaces", "skill-data", "contexts", "accounts", "attachments"}
+}
+
 // Common is the workspace of an employee that isn't isolated. One that is has
 // it only for its triggers, and no context can write there.
 func (l Layout) Common(employee string) string {

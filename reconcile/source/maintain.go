@@ -23,7 +23,23 @@ func (r *Repo) Maintain(ctx context.Context) error {
 	if err := cmp.Or(err, r.removeLeftovers("objects", isGitTemporary), r.disk.scanPacks()); err != nil {
 		return err
 	}
+	defer r.trimGraph()
 	return r.thinKeptRefs(ctx)
+}
+
+// recentGenerations is how much of the history's shape stays in memory. The rest is read again if a walk reaches it.
+const recentGenerations = 1000
+
+func (r *Repo) trimGraph() {
+	newest := 0
+	for _, n := range r.graph.Range {
+		newest = max(newest, n.(*node).generation)
+	}
+	for hash, n := range r.graph.Range {
+		if n.(*node).generation < newest-recentGenerations {
+			r.graph.Delete(hash)
+		}
+	}
 }
 
 // thinKeptRefs deletes each kept ref whose commit is in the history of another.

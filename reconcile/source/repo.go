@@ -16,9 +16,9 @@ import (
 
 // A Repo is a bare repository that the controller owns.
 //
-// An object is stored only with all that it refers to, and is never deleted.
-// So a push need only be checked as far as what is already here, and readers
-// need no lock against maintenance.
+// An object is stored only with all that it refers to, and is deleted only long
+// after anything has referred to it. So a push need only be checked as far as
+// what is already here, and readers need no lock against maintenance.
 type Repo struct {
 	*Objects
 	dir   string

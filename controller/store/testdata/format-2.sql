@@ -1,4 +1,4 @@
--- Written by: go test ./controller/store -update
+-- A database of format 2. Its last rows were written by format 3, in which their tables are the same.
 CREATE TABLE goose_db_version (
 		id INTEGER PRIMARY KEY AUTOINCREMENT,
 		version_id INTEGER NOT NULL,
@@ -391,3 +391,11 @@ INSERT INTO runs VALUES (2, 'run-waiting', 'workflow', 'ada', 'bills', 1, 'event
 INSERT INTO runs VALUES (3, 'run-queued', 'workflow', 'ada', 'bills', 1, 'event', 'dana', 2, 0, '', 'run-queued', 0, X'697B226E223A317D', '_event_payload', X'6861396366653364373766396435343661303433656130353232623431353662353932386163393430326463383133626136313430323234313339376261383332', '', '', 'queued', '', X'69', 1, 0, 0, NULL, 1798896266451, NULL, 'run-queued', '', 0);
 INSERT INTO steps VALUES ('run-waiting', 'each[0]/read', 'succeeded', X'697B7D', X'6861396366653364373766396435343661303433656130353232623431353662353932386163393430326463383133626136313430323234313339376261383332', 'books', '', 1798896266453, 1798896266453);
 INSERT INTO steps VALUES ('run-waiting', 'each[0]/pay~2', 'waiting', X'69', X'69', '', 'waits for a person', 1798896266453, NULL);
+INSERT INTO conversations VALUES ('chat-1', 'ada', 'dana', '', X'7B227469746C65223A2242696C6C73227D', X'7B7D', 'run-waiting', 1798897841313);
+INSERT INTO inbox VALUES (1, 'proposal-xapnihnfirrl', 'proposal', 'ada', '', X'7B7D', '', 'Add a routine', '', '', 1, '', '', 1798897841312, '', '', '', NULL);
+INSERT INTO journal VALUES (1, 1798897841313, 'allowed', 'run-waiting', '', 'ada', 'ledger.balance.get', X'7B22C3A9223A317D', '', '', '', '', '', '', 'c83c279109230bfeb52e32875590adba420d2137c069fc193197e8b1d7ef9eb5');
+INSERT INTO journal VALUES (2, 1798897841313, 'succeeded', 'run-waiting', '', 'ada', '', X'6E756C6C', '', 'it''s 42', '', '', '', '', '66e82affff575df68bafeb707100321b90a7fffc49386ee8223caeda80219c1f');
+INSERT INTO messages VALUES ('chat-1', 1, 'run-waiting', 'dana', '', X'7B22726F6C65223A2275736572222C2274657874223A2257686174206973206475653F227D', 1798897841313);
+INSERT INTO notes VALUES (1, 'mem-shg2q2ni6vy6', '', 'ada', '', 'Acme pays late', '4c46ef48de977466bedb267596601c59', 'dana', 1798897841312);
+INSERT INTO proposals VALUES ('proposal-xapnihnfirrl', 'ada', '', 'd1', 'c1', 'c2', 'c1', '', NULL);
+INSERT INTO tokens VALUES ('h1', 'hook', 'ada/bills', 'dana', 'k1', 1, 2, '');

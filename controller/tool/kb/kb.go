@@ -138,11 +138,15 @@ func save(tx *store.Tx, a Article, by string) (Article, error) {
 	_, err := tx.Exec(`UPDATE articles SET title = $2, body = $3, archived = $4, written_by = $5, written_at = $6 WHERE seq = $1`,
 		a.seq, a.Title, a.Body, a.Archived, a.WrittenBy, a.WrittenAt)
 	if err == nil {
-		err = fulltext.DropArticle(tx, a.seq)
-	}
-	if err == nil && !a.Archived {
-		err = fulltext.AddArticle(tx, a.seq, a.Title, a.Body)
+		err = index(tx, a)
 	}
 	a.Body = ""
 	return a, err
+}
+
+func index(tx *store.Tx, a Article) error {
+	if err := fulltext.DropArticle(tx, a.seq); err != nil || a.Archived {
+		return err
+	}
+	return fulltext.AddArticle(tx, a.seq, a.Title, a.Body)
 }

@@ -39,7 +39,7 @@ type uploads struct {
 }
 
 func newUploads(home string) *uploads {
-	return &uploads{home: home, folder: filepath.Join("uploads", store.NewID("upload"))}
+	return &uploads{home: home, folder: filepath.Join(workspace.Uploads, store.NewID("upload"))}
 }
 
 // add gives a file its place, and writes nothing yet.
