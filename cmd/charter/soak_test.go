@@ -47,7 +47,8 @@ func (p *person) employSender(url string, concurrency int) {
 
 // The controller runs in this process, where its garbage can be collected before each measure. So the test isn't parallel.
 func TestSoak(t *testing.T) {
-	const rounds, warmUp, runsEach, senders = 10, 5, 5, 4
+	const rounds, warmUp, runsEach, senders = 10, 5, 5, 16
+	http.DefaultTransport.(*http.Transport).MaxIdleConnsPerHost = 1 + senders // or the ports would run out
 	var effects atomic.Int64
 	outside := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, effects.Add(1)) }))
 	defer outside.Close()
@@ -56,7 +57,7 @@ func TestSoak(t *testing.T) {
 			"activities": [{"id": "never", "type": "condition", "params": {"expression": "inputs.due"}}]}}}`, n%2 == 0, n)
 	}
 	dana := found(t)
-	dana.employSender(outside.URL, 4)
+	dana.employSender(outside.URL, senders)
 	dana.employ("planner", wiring(0), "")
 	dana.commit("Hire")
 
@@ -128,7 +129,8 @@ func TestSoak(t *testing.T) {
 		t.Errorf("%d runs had %d effects", want, effects.Load())
 	}
 	// The slack is for pools and caches, and for git's index, which has some 30 bytes for each object in the history.
-	if last.heapKiB > warm.heapKiB+3<<10 || last.goroutines > warm.goroutines+20 || last.files > warm.files+20 {
-		t.Errorf("the second half took %+v to %+v", warm, last)
-	}
+	eventually(t, fmt.Sprintf("it holds no more than it did halfway, %+v", warm), func() bool {
+		last = measureHoldings(t) // connections take a moment to close
+		return last.heapKiB <= warm.heapKiB+3<<10 && last.goroutines <= warm.goroutines+20 && last.files <= warm.files+20
+	})
 }

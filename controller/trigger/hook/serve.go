@@ -144,7 +144,9 @@ func (h *Hook) accept(w http.ResponseWriter, r *http.Request) (receipt, error) {
 		h.Fired(time.Now())
 		return receipt{ID: id}, nil
 	}
-	if err := files.discard(); err != nil {
+	if h.all.DB.IsPostgres() && errors.As(err, new(*store.Problem)) {
+		return receipt{}, err // the run may be stored, and only the answer lost, so its files stay
+	} else if err := files.discard(); err != nil {
 		h.Log.Warn("the files of a refused delivery can't be removed", "employee", h.Employee, "workflow", h.Workflow, "error", err)
 	}
 	if errors.Is(err, dispatch.ErrDuplicate) {
