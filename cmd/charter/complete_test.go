@@ -23,13 +23,13 @@ func TestVersion(t *testing.T) {
 func TestCompletion(t *testing.T) {
 	t.Parallel()
 	dana := found(t)
-	dana.employ("zed", `{"workflows": {"wrap": {"description": "Wrap."}, "weigh": {"description": "Weigh."}}}`, "")
-	dana.employ("zoe", `{"workflows": {"wash": {"description": "Wash."}}}`, "")
+	dana.employ("zed", `{"workflows": {"wrap": {"description": "Wrap.", "trigger": {"type": "manual"}}, "weigh": {"description": "Weigh.", "trigger": {"type": "manual"}}}}`, "")
+	dana.employ("zoe", `{"workflows": {"wash": {"description": "Wash.", "trigger": {"type": "manual"}}}}`, "")
 	dana.commit("Hire two")
 	dana.host()
 	company := dana.dir
 	// A name that isn't live, and one that a shell would run, in a file that has errors.
-	dana.employ("zia", `{"workflows": {"w$(id)": {"description": "No."}, "walk": {"description": "Walk."}}}`, "mode: nonsense")
+	dana.employ("zia", `{"workflows": {"w$(id)": {"description": "No.", "trigger": {"type": "manual"}}, "walk": {"description": "Walk.", "trigger": {"type": "manual"}}}}`, "mode: nonsense")
 
 	offers := func(line, want string) {
 		t.Helper()

@@ -4,16 +4,20 @@
 package fuzztest
 
 import (
+	"flag"
 	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
 )
 
-// Run holds each seed, and as many mutations of them, to a property. Under -fuzz they are the first corpus.
+// Run holds each seed, and as many mutations of them, to a property. Under -fuzz, Go makes the mutations.
 func Run(f *testing.F, mutations int, seeds []string, property func(t *testing.T, input string)) {
 	for _, seed := range seeds {
 		f.Add(seed)
+	}
+	if flag.Lookup("test.fuzz").Value.String() != "" {
+		mutations = 0 // a brief run would be spent on measuring their coverage
 	}
 	random := rand.New(rand.NewPCG(7, 420))
 	for i := range mutations {
