@@ -53,6 +53,11 @@ func (c *Controller) apply(live reconcile.Version) (said []string) {
 
 func (c *Controller) noteOrigins(live reconcile.Version, changed []*schema.Employee) {
 	ctx := context.Background()
+	if overtaken, err := c.reloadOrigins(ctx, live); err != nil {
+		c.Log.Warn("can't read who signed the grants", "error", err)
+	} else if overtaken {
+		return
+	}
 	cause, err := record{c.DB}.cause(ctx, live.Commit)
 	if err = errors.Join(err, c.Gate.Origins.Follow(ctx, c.DB, live, changed, cause)); err != nil {
 		c.Log.Warn("can't store who signed the grants", "error", err)

@@ -3,8 +3,11 @@ package controller
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/charter-controller/charter/controller/store"
@@ -19,8 +22,8 @@ type mirrors struct {
 	repo *source.Repo
 	lock chan struct{} // held until the lease is given up
 
-	mu       sync.Mutex
-	gathered int64 // the last pack that this mirror is known to have
+	mu       sync.Mutex   // one gathering at a time
+	gathered atomic.Int64 // the last pack that this mirror is known to have
 }
 
 func (m *mirrors) Lock(ctx context.Context) (func(), error) {
@@ -42,11 +45,12 @@ func (m *mirrors) Lock(ctx context.Context) (func(), error) {
 }
 
 func (m *mirrors) Share(ctx context.Context, commit string) error {
-	if err := m.Gather(ctx); err != nil {
+	last, err := m.gatherAfter(ctx, m.gathered.Load())
+	if err != nil {
 		return err
 	}
 	// The last few are enough to leave out nearly all that is stored.
-	earlier, err := store.All(ctx, m.db, store.Column[string], `SELECT commit_hash FROM packs WHERE seq <= $1 ORDER BY seq DESC LIMIT 8`, m.lastGathered())
+	earlier, err := store.All(ctx, m.db, store.Column[string], `SELECT commit_hash FROM packs WHERE seq <= $1 ORDER BY seq DESC LIMIT 8`, last)
 	if err != nil {
 		return err
 	}
@@ -60,20 +64,23 @@ func (m *mirrors) Share(ctx context.Context, commit string) error {
 	})
 }
 
-func (m *mirrors) lastGathered() int64 {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.gathered
+func (m *mirrors) Gather(ctx context.Context, commit string) error {
+	_, err := m.gatherAfter(ctx, m.gathered.Load())
+	if _, missing := m.repo.Info(commit); err == nil && missing != nil { // a mirror that was rebuilt has lost what it had gathered
+		_, err = m.gatherAfter(ctx, 0)
+	}
+	return err
 }
 
-func (m *mirrors) Gather(ctx context.Context) error {
+// gatherAfter returns the last pack that the mirror now has.
+func (m *mirrors) gatherAfter(ctx context.Context, seq int64) (int64, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	type row struct {
 		seq    int64
 		commit string
 	}
-	rows, err := store.All(ctx, m.db, func(r *row) []any { return []any{&r.seq, &r.commit} }, `SELECT seq, commit_hash FROM packs WHERE seq > $1 ORDER BY seq`, m.gathered)
+	rows, err := store.All(ctx, m.db, func(r *row) []any { return []any{&r.seq, &r.commit} }, `SELECT seq, commit_hash FROM packs WHERE seq > $1 ORDER BY seq`, seq)
 	for i := 0; i < len(rows) && err == nil; i++ {
 		if _, missing := m.repo.Info(rows[i].commit); missing != nil {
 			var pack []byte
@@ -82,10 +89,11 @@ func (m *mirrors) Gather(ctx context.Context) error {
 			}
 		}
 		if err == nil {
-			m.gathered = rows[i].seq
+			seq = rows[i].seq
 		}
 	}
-	return err
+	m.gathered.Store(seq)
+	return seq, err
 }
 
 func (m *mirrors) Stand(ctx context.Context, s reconcile.Standing) error {
@@ -95,9 +103,34 @@ func (m *mirrors) Stand(ctx context.Context, s reconcile.Standing) error {
 	})
 }
 
+// serves is what the nodes of a cluster must agree on. Each may have a login of its own at the remote.
+func (o Options) serves() string {
+	var remote string
+	if o.Follow != nil {
+		remote = o.Follow.URL
+	}
+	if address, err := url.Parse(remote); err == nil && address.User != nil {
+		address.User = nil
+		remote = address.String()
+	}
+	return fmt.Sprintf("the branch %s of %s in stage %s", o.Branch, remote, o.Stage)
+}
+
 // reload reads again all that a node keeps in memory and another may change.
 func (c *Controller) reload(ctx context.Context) error {
 	return errors.Join(c.Gate.Pauses.Reload(ctx, c.DB), c.Reconciler.CatchUp(ctx))
+}
+
+// reloadOrigins is for a node that may have skipped the revision which made a grant. It reports
+// whether a later one is live by now, in which case this one has nothing to add.
+func (c *Controller) reloadOrigins(ctx context.Context, applied reconcile.Version) (overtaken bool, err error) {
+	if !c.DB.IsPostgres() {
+		return false, nil
+	} else if err := c.Gate.Origins.Reload(ctx, c.DB); err != nil {
+		return false, err
+	}
+	err = c.DB.QueryRowContext(ctx, `SELECT commit_hash <> $1 FROM revisions ORDER BY seq DESC LIMIT 1`, applied.Commit).Scan(&overtaken)
+	return overtaken, err
 }
 
 // keepUp spares the gate and the API the wait: either catches up by itself if it must.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/charter-controller/charter/reconcile/forge"
 	"github.com/charter-controller/charter/reconcile/revision"
 )
 
@@ -16,7 +17,8 @@ type Cluster interface {
 	Lock(ctx context.Context) (unlock func(), err error)
 	// Share makes a commit of this mirror one that Gather gives to every other.
 	Share(ctx context.Context, commit string) error
-	Gather(ctx context.Context) error
+	// Gather adds what has been shared to this mirror, and looks again from the start if that leaves a commit missing.
+	Gather(ctx context.Context, commit string) error
 	// Stand stores how the live commit stands to the branch.
 	Stand(ctx context.Context, s Standing) error
 }
@@ -65,7 +67,42 @@ func (r *Reconciler) gather(ctx context.Context, commit string) error {
 	} else if _, err := r.Repo.Info(commit); err == nil {
 		return nil
 	}
-	return r.Cluster.Gather(ctx)
+	return r.Cluster.Gather(ctx, commit)
+}
+
+// fetchTip makes sure of a tip that another node found invalid, and so didn't share.
+func (r *Reconciler) fetchTip(ctx context.Context) error {
+	if r.Cluster == nil {
+		return nil
+	}
+	tip := r.Current().Tip
+	if _, err := r.Repo.Info(tip); err == nil {
+		return nil
+	}
+	return r.fetchAt(ctx, branchRefs+r.Branch, tip)
+}
+
+// ForgeFindings is what the node that speaks to the forge has learnt from it.
+type ForgeFindings struct {
+	Problem string              `json:"problem,omitempty"`
+	Pulls   []forge.PullRequest `json:"pulls,omitempty"`
+}
+
+// ForgeFindings returns this node's own, or while it stands by, those that it has adopted.
+func (r *Reconciler) ForgeFindings() ForgeFindings {
+	f := ForgeFindings{Problem: r.ForgeProblem()}
+	if reporter := r.reporter.Load(); reporter != nil {
+		f.Pulls = reporter.Open()
+	} else if pulls := r.leadersPulls.Load(); pulls != nil && r.Standby.Load() {
+		f.Pulls = *pulls
+	}
+	return f
+}
+
+// AdoptForge takes the leader's findings.
+func (r *Reconciler) AdoptForge(f ForgeFindings) {
+	r.forgeProblem.Store(&f.Problem)
+	r.leadersPulls.Store(&f.Pulls)
 }
 
 // CatchUp makes this node's state the one that is stored. It judges nothing: the node that stored it has.

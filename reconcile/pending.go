@@ -85,11 +85,7 @@ func (r *Reconciler) describe(kind PendingKind, branch, commit string) Pending {
 }
 
 func (r *Reconciler) openPulls() (pulls []Pending) {
-	reporter := r.reporter.Load()
-	if reporter == nil {
-		return nil
-	}
-	for _, pull := range reporter.Open() {
+	for _, pull := range r.ForgeFindings().Pulls {
 		p := Pending{Ref: pull.Ref, Kind: PendingPull, Title: plan.Plain(pull.Title), Author: plan.Plain(pull.Author), Commit: pull.Head, URL: pull.URL, branch: pull.Branch}
 		if pull.Branch == "" {
 			p.Problem = "It comes from a fork, to which the controller can't push a sign-off. Push its commits to a branch of this repository, and open the pull request from there."
@@ -135,9 +131,9 @@ func (r *Reconciler) Review(ctx context.Context, ref string) (Review, error) {
 		return Review{}, cmp.Or(err, fmt.Errorf("%w: %.250q may have been merged, closed or deleted", ErrNotPending, ref))
 	}
 	review := Review{Pending: waiting[i]}
-	if review.Kind == PendingHeld {
+	if err = r.fetchTip(ctx); err == nil && review.Kind == PendingHeld {
 		err = r.reviewTip(ctx, &review)
-	} else {
+	} else if err == nil {
 		err = r.reviewMerge(ctx, &review)
 	}
 	switch invalid, isInvalid := errors.AsType[*revision.Invalid](err); {

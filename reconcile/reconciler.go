@@ -88,6 +88,7 @@ type Reconciler struct {
 	unreported          []string // commits that went live since the forge was last told
 	forgeProblem        atomic.Pointer[string]
 	reporter            atomic.Pointer[forge.Reporter] // nil while no forge is named
+	leadersPulls        atomic.Pointer[[]forge.PullRequest]
 	branches            atomic.Pointer[branchList]
 }
 

@@ -112,6 +112,7 @@ func (s *session) openingMessage() model.Message {
 func (s *session) say(ctx context.Context, e conversation.Entry, with func(*store.Tx) error) error {
 	e.Seq, e.Run = s.last().Seq+1, s.run.ID
 	err := s.DB.Update(ctx, func(tx *store.Tx) error {
+		s.Runs.Changed(tx, s.run.Context)
 		if err := conversation.Append(tx, s.c.ID, &e); err != nil || with == nil {
 			return err
 		}
@@ -119,7 +120,6 @@ func (s *session) say(ctx context.Context, e conversation.Entry, with func(*stor
 	})
 	if err == nil {
 		s.window = append(s.window, e)
-		s.Runs.Touch(s.run.Context)
 	}
 	return err
 }

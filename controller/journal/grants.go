@@ -31,13 +31,24 @@ type Origins struct {
 
 // LoadOrigins reads what is stored.
 func LoadOrigins(ctx context.Context, from store.Reader) (*Origins, error) {
+	all := &Origins{}
+	return all, all.Reload(ctx, from)
+}
+
+// Reload takes in what other nodes have stored.
+func (all *Origins) Reload(ctx context.Context, from store.Reader) error {
 	stored, err := store.All(ctx, from, func(o *Origin) []any { return []any{&o.Employee, &o.Operation, &o.GrantedBy, &o.Since, &o.authority} },
 		`SELECT employee, operation, granted_by, since, authority FROM grant_origins ORDER BY employee, operation`)
-	origins := &Origins{byEmployee: map[string][]Origin{}}
-	for _, o := range stored {
-		origins.byEmployee[o.Employee] = append(origins.byEmployee[o.Employee], o)
+	if err != nil {
+		return err
 	}
-	return origins, err
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.byEmployee = map[string][]Origin{}
+	for _, o := range stored {
+		all.byEmployee[o.Employee] = append(all.byEmployee[o.Employee], o)
+	}
+	return nil
 }
 
 // Of returns the zero Origin for a grant that isn't known.

@@ -87,6 +87,9 @@ func (n *Notifier) Problem() string {
 	return ""
 }
 
+// Adopt makes the problem of the node that does the telling this one's.
+func (n *Notifier) Adopt(problem string) { n.problem.Store(&problem) }
+
 // Step does all that is due at an instant. One address that fails holds up no other for long.
 func (n *Notifier) Step(ctx context.Context, now time.Time) error {
 	state := n.Current()

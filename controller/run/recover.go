@@ -32,6 +32,18 @@ func (e *Engine) reclaim(tx *store.Tx) error {
 	return e.offerAgain(tx, orphaned, args...)
 }
 
+// letGo queues again the turns that have this node's name, and that it isn't working at since their end
+// couldn't be stored. The job that River tries again may go to another node, which can't take them.
+func (e *Engine) letGo(tx *store.Tx) error {
+	own, err := store.All(context.Background(), tx, store.Column[string], `SELECT id FROM runs WHERE has_turn = 1 AND node = $1`, e.db.Node)
+	for i := 0; i < len(own) && err == nil; i++ {
+		if e.turnOf(own[i]) == nil {
+			err = e.offerAgain(tx, `id = $1`, own[i])
+		}
+	}
+	return err
+}
+
 func (e *Engine) offerAgain(tx *store.Tx, condition string, args ...any) error {
 	runs, err := store.All(context.Background(), tx, func(r *Run) []any { return []any{&r.ID, &r.Thinks} },
 		`UPDATE runs SET node = '', state = CASE state WHEN 'running' THEN 'queued' ELSE state END WHERE has_turn = 1 AND `+condition+` RETURNING id, thinks`, args...)
@@ -53,7 +65,7 @@ func (e *Engine) recoverTurns(ctx context.Context) {
 		}
 		if e.db.IsPostgres() {
 			nudge(e.alarm) // another node may have been the only one to know when a run wakes
-			err = e.db.Update(ctx, e.reclaim)
+			err = e.db.Update(ctx, func(tx *store.Tx) error { return errors.Join(e.reclaim(tx), e.letGo(tx)) })
 		}
 		if err == nil {
 			err = errors.Join(e.rescueJobs(ctx), e.queue.rewindJobs(ctx))

@@ -1,6 +1,10 @@
 package run
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/charter-controller/charter/controller/store"
+)
 
 // watchers tells those who follow a run that it has changed.
 type watchers struct {
@@ -32,14 +36,24 @@ func (e *Engine) Watch(keys ...string) (changed <-chan struct{}, stop func()) {
 	}
 }
 
-// Touch tells those who watch a run or a context of a change that the engine doesn't see.
+// Touch tells those on this node who watch a run or a context of a change that isn't stored.
 func (e *Engine) Touch(key string) { e.watchers.notify(key) }
 
-func (w *watchers) notify(runID string) {
+// Changed tells those on every node of a stored change that the engine doesn't see.
+func (e *Engine) Changed(tx *store.Tx, key string) { e.tell(tx, topicChanged, key) }
+
+// notify takes no key to mean all.
+func (w *watchers) notify(key string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for c := range w.byRun[runID] {
-		nudge(c)
+	told := w.byRun
+	if key != "" {
+		told = map[string]map[chan struct{}]bool{key: w.byRun[key]}
+	}
+	for _, watching := range told {
+		for c := range watching {
+			nudge(c)
+		}
 	}
 }
 

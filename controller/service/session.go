@@ -11,6 +11,7 @@ import (
 
 	"github.com/charter-controller/charter/controller/auth"
 	"github.com/charter-controller/charter/controller/client"
+	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -111,7 +112,9 @@ func (s *Service) RevokeToken(ctx context.Context, who auth.Identity, id string)
 	} else if !found {
 		return fmt.Errorf("%w: there is no token %.50q that %s may end", ErrNotFound, id, who.Person)
 	}
-	s.Runs.Touch(seatsChanged) // an outside agent may be listening with it
 	s.Reconciler.Log.Info("token revoked", "token", id, "person", who.Person)
-	return nil
+	return s.DB.Update(ctx, func(tx *store.Tx) error {
+		s.Runs.Changed(tx, seatsChanged) // an outside agent may be listening with it
+		return nil
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -38,7 +39,8 @@ type cluster struct {
 }
 
 func newCluster(config *pgx.ConnConfig) *cluster {
-	c := &cluster{config: config, evicted: make(chan struct{}), epochs: epochs{turn: make(chan struct{}, 1)}}
+	c := &cluster{config: config, evicted: make(chan struct{})}
+	c.epochs.turn, c.epochs.reload = make(chan struct{}, 1), func(context.Context) error { return nil }
 	c.evict = sync.OnceFunc(func() { close(c.evicted) })
 	return c
 }
@@ -64,6 +66,27 @@ func (db *DB) join(ctx context.Context) error {
 	c.workers.Go(func() { db.beat(background) })
 	c.workers.Go(func() { db.listen(background) })
 	return db.putOut(ctx, `id = $1`, string(former))
+}
+
+// forgottenAfter is how long a cluster must have been down for a node to start it with other settings.
+const forgottenAfter = time.Minute
+
+// Agree fails unless the other nodes serve what this one does, as a person would describe it.
+func (db *DB) Agree(ctx context.Context, serves string) error {
+	if db.cluster == nil {
+		return nil
+	} else if err := db.putOut(ctx, isSilent+` AND serves NOT IN ('', $2)`, forgottenAfter.Milliseconds(), serves); err != nil {
+		return err
+	}
+	return db.Update(ctx, func(tx *Tx) error {
+		others, err := All(ctx, tx, Column[string], `SELECT serves FROM nodes WHERE serves NOT IN ('', $1)`, serves)
+		if len(others) > 0 {
+			return fmt.Errorf("the other nodes serve %s, and this one would serve %s; to change that, stop them all first", others[0], serves)
+		} else if err == nil {
+			_, err = tx.Exec(`UPDATE nodes SET serves = $2 WHERE id = $1`, db.Node, serves)
+		}
+		return err
+	})
 }
 
 // leave lets the others take over at once.

@@ -38,7 +38,10 @@ func OpenPostgres(ctx context.Context, dir, address string) (*DB, error) {
 		config.ConnectTimeout = maxStall
 	}
 	config.RuntimeParams["application_name"] = "charter"
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(maxStall.Milliseconds(), 10)
+	stall := strconv.FormatInt(maxStall.Milliseconds(), 10)
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = stall
+	config.RuntimeParams["tcp_user_timeout"] = stall                         // for one that stops while it is being sent rows
+	config.RuntimeParams["jit"] = "off"                                      // compiling takes longer than any of these queries
 	config.RuntimeParams["default_transaction_isolation"] = "read committed" // each statement sees what came before the lock
 	db, err := newDB(dir)
 	if err != nil {
@@ -57,6 +60,14 @@ func OpenPostgres(ctx context.Context, dir, address string) (*DB, error) {
 		return nil, errors.Join(fmt.Errorf("open the database %s on %s: %w", config.Database, config.Host, err), db.Close())
 	}
 	return db, nil
+}
+
+// Password is the database's, wherever it was given, for masking.
+func (db *DB) Password() string {
+	if db.cluster == nil {
+		return ""
+	}
+	return db.cluster.config.Password
 }
 
 var indexHint = regexp.MustCompile(` INDEXED BY \w+`)

@@ -46,15 +46,18 @@ func (t *topics) deliver(topic Topic, key string) {
 	}
 }
 
-// Tell sends news to the other nodes, if the change commits. The key is one short line.
+// Tell sends news to the other nodes, if the change commits. A key that isn't one short line is heard as an empty one.
 func (tx *Tx) Tell(topic Topic, key string) {
-	if tx.IsPostgres() {
-		tx.news = append(tx.news, string(topic)+" "+key)
+	if !tx.IsPostgres() {
+		return
+	} else if len(key) > maxKey || strings.Contains(key, "\n") || key != Text(key) {
+		key = ""
 	}
+	tx.news = append(tx.news, string(topic)+" "+key)
 }
 
-// maxPayload is under PostgreSQL's 8000 bytes.
-const maxPayload = 7000
+// Together these are under PostgreSQL's 8000 bytes.
+const maxPayload, maxKey = 7000, 900
 
 const channel = `'charter_' || md5(current_schema())`
 
@@ -70,7 +73,7 @@ func (db *DB) sendNews(tx *sql.Tx, batch []*write) error {
 	for news = slices.Compact(news); len(news) > 0; {
 		payload := db.Node
 		for ; len(news) > 0 && len(payload) < maxPayload; news = news[1:] {
-			payload += "\n" + Text(news[0][:min(len(news[0]), 900)])
+			payload += "\n" + news[0]
 		}
 		if _, err := tx.Exec(`SELECT pg_notify(`+channel+`, $1)`, payload); err != nil {
 			return err

@@ -59,6 +59,7 @@ type Manager struct {
 	leads     bool
 	employees []*schema.Employee // as last applied, by slug
 	running   map[key]running
+	leaders   Findings // until this node leads
 }
 
 type key struct{ employee, workflow string }
@@ -113,7 +114,7 @@ func (m *Manager) Lead(ctx context.Context) error {
 	} else if err := m.clocks.Load(ctx); err != nil {
 		return fmt.Errorf("read how far the clocks have fired: %w", err)
 	}
-	m.leads = true
+	m.leads, m.leaders = true, Findings{}
 	for _, e := range m.employees {
 		for _, w := range e.Workflows {
 			if k := (key{e.Slug, w.Name}); wanted(e, w) && m.running[k].worker == nil {
@@ -131,12 +132,15 @@ func (m *Manager) Lead(ctx context.Context) error {
 // Health reports on a trigger. One with nothing running that could fail is healthy.
 func (m *Manager) Health(employee, workflow string) Health {
 	m.mu.RLock()
-	w := m.running[key{employee, workflow}].worker
+	r, enabled := m.running[key{employee, workflow}]
+	leaders := m.leaders
 	m.mu.RUnlock()
-	if w == nil {
-		return Health{Healthy: true}
+	if r.worker != nil {
+		return r.worker.Health()
+	} else if found, ok := leaders.Health[employee+"/"+workflow]; ok && enabled {
+		return found
 	}
-	return w.Health()
+	return Health{Healthy: true}
 }
 
 // Count is the enabled triggers of one type.
@@ -144,9 +148,11 @@ type Count struct{ Running, Unhealthy int64 }
 
 // Counts has every type but manual, zeros included.
 func (m *Manager) Counts() map[schema.TriggerType]Count {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
 	counts := map[schema.TriggerType]Count{}
 	for kind, tally := range m.tallies {
-		counts[kind] = Count{tally.Running.Load(), tally.Unhealthy.Load()}
+		counts[kind] = Count{tally.Running.Load(), tally.Unhealthy.Load() + m.leaders.Unhealthy[kind]}
 	}
 	return counts
 }
