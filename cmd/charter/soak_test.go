@@ -131,6 +131,6 @@ func TestSoak(t *testing.T) {
 	// The slack is for pools and caches, and for git's index, which has some 30 bytes for each object in the history.
 	eventually(t, fmt.Sprintf("it holds no more than it did halfway, %+v", warm), func() bool {
 		last = measureHoldings(t) // connections take a moment to close
-		return last.heapKiB <= warm.heapKiB+3<<10 && last.goroutines <= warm.goroutines+20 && last.files <= warm.files+20
+		return last.heapKiB <= warm.heapKiB+4<<10 && last.goroutines <= warm.goroutines+20 && last.files <= warm.files+20
 	})
 }

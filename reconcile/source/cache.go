@@ -39,3 +39,9 @@ func (c *cache[K, V]) put(key K, value V) {
 	}
 	c.young[key] = value
 }
+
+func (c *cache[K, V]) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.young, c.old, c.spent = nil, nil, 0
+}

@@ -9,6 +9,18 @@ import (
 	"time"
 )
 
+func TestNothingHoldsOnToAPackThatWasRepacked(t *testing.T) {
+	r, commit := newRepo(t), ""
+	for _, text := range []string{"1", "2", "3"} {
+		commit = commitTo(r, commit, files{"a": text})
+		contents(must(r.Tree(commit)))
+	}
+	check(r.Maintain(bg))
+	for at := range r.disk.recent.young {
+		must(os.Stat(at.pack.path + ".pack"))
+	}
+}
+
 func TestPruneDeletesOnlyWhatNothingHasNeededForAWhile(t *testing.T) {
 	r, now := newRepo(t), time.Now()
 	first := commitTo(r, "", files{"a": "first"})

@@ -58,6 +58,7 @@ func (s *store) forgetPacks() {
 	s.scanning.Lock()
 	defer s.scanning.Unlock()
 	s.packs.Store(new([]*pack))
+	s.recent.clear()
 }
 
 // read returns an object of at most limit bytes. With [schema.ErrTooLarge] it
@@ -124,7 +125,11 @@ func (s *store) scanPacks() error {
 				}
 			}
 			packs = append(packs, p)
+			delete(known, path)
 		}
+	}
+	if len(known) > 0 {
+		s.recent.clear() // or its keys would keep the packs that are gone open, and their disk space taken
 	}
 	// Most objects are in the largest pack.
 	slices.SortFunc(packs, func(a, b *pack) int { return cmp.Compare(b.count, a.count) })
