@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,6 +17,7 @@ import (
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/model"
 	"github.com/charter-controller/charter/controller/model/modeltest"
+	"github.com/charter-controller/charter/controller/store"
 )
 
 const (
@@ -42,6 +45,7 @@ func TestThreeNodesLoseNothingAndRepeatNothing(t *testing.T) {
 	wordy := dana.think("anthropic", func(r modeltest.Request) modeltest.Reply {
 		return modeltest.Reply{Text: "At length.", Usage: &model.Usage{Output: r.MaxTokens}}
 	})
+	dana.nameAForge()
 	if time.Now().UTC().Hour() == 23 { // the company's day must not end during the test
 		dana.replace("charter.yaml", "timezone: UTC", "timezone: Asia/Tokyo")
 	}
@@ -74,6 +78,7 @@ func TestThreeNodesLoseNothingAndRepeatNothing(t *testing.T) {
 	c.checkTicks(began)
 
 	c.checkWhatIsShared()
+	c.checkWhatTheLeaderFinds()
 	c.checkBudget(wordy)
 	c.checkPauseAndRevocation()
 	c.checkStrangersAreRefused()
@@ -85,6 +90,20 @@ func TestThreeNodesLoseNothingAndRepeatNothing(t *testing.T) {
 			t.Error("a log shows the database's password")
 		}
 	}
+}
+
+// nameAForge gives the company one that lists a pull request, whose commits can't be fetched.
+func (p *person) nameAForge() {
+	forge := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasSuffix(r.URL.Path, "/company/pulls") {
+			fmt.Fprint(w, "[]")
+			return
+		}
+		fmt.Fprintf(w, `[{"number": 7, "title": "Hire a poet", "state": "open", "head": {"sha": %q, "ref": "poet"}, "base": {"ref": "main"}}]`, strings.Repeat("7", 40))
+	}))
+	p.t.Cleanup(forge.Close)
+	p.env = append(p.env, "FORGE_TOKEN=api-token")
+	p.write("charter.yaml", p.read("charter.yaml")+fmt.Sprintf("forge: {type: github, url: %q, repository: alder/company, token: \"env:FORGE_TOKEN\"}\n", forge.URL))
 }
 
 // awaitTakeover waits until a run's call has gone to a person, and the schedule ticks again.
@@ -144,10 +163,10 @@ func (c *cluster) stallTheLeader() job {
 	return j
 }
 
-// restartPostgres has a call end while the database is away.
+// restartPostgres has a call end while the database is away, for so long that every node looks silent.
 func (c *cluster) restartPostgres() job {
 	leader, _ := c.roles()
-	j, before := c.holdOn(leader), c.member(leader)
+	j, before := c.holdOn(leader), c.status(leader).Nodes
 	c.db.SetMaxIdleConns(0) // closes those that the restart would break
 	c.db.SetMaxIdleConns(1)
 	c.postgres.Stop()
@@ -157,14 +176,15 @@ func (c *cluster) restartPostgres() job {
 			c.Fatalf("%s was accepted with no database", id)
 		}
 	}
+	time.Sleep(store.Lease)
 	c.postgres.Start(c)
 	since := time.Now()
 	eventually(c, "the run goes on", func() bool { return c.outside.count("/send/"+j.name) > 0 || c.inDoubt(j) })
 	c.awaitTick()
 	c.Logf("after PostgreSQL's restart, work went on in %.1f s", time.Since(since).Seconds())
-	eventually(c, "the leader still leads", func() bool {
+	eventually(c, "the nodes are as they were", func() bool {
 		status, _ := leader.api.Load().Status(c.Context()) // one that fails has no nodes
-		return slices.Contains(status.Nodes, before)
+		return slices.Equal(status.Nodes, before)
 	})
 	return j
 }
@@ -251,13 +271,18 @@ func (c *cluster) checkWhatIsShared() {
 		contains(c, string(output), j.name)
 	}
 
-	secret, err := startRun(ctx, leader, "sender", "send", c.postgres.Password)
-	c.check(err)
-	c.await(job{run: secret}, "failed")
-	if c.outside.count("/send/"+c.postgres.Password) > 0 {
-		c.Error("the database's password was sent out")
-	}
+	_, err = startRun(ctx, leader, "sender", "send", c.postgres.Password)
+	contains(c, fmt.Sprint(err), "holds a secret's value")
+}
 
+func (c *cluster) checkWhatTheLeaderFinds() {
+	leader, others := c.roles()
+	ctx, a, b := c.Context(), others[0].api.Load(), others[1].api.Load()
+	eventually(c, "a node that doesn't lead knows of the pull request, and of the forge's problem", func() bool {
+		waiting, err := a.Pending(ctx)
+		c.check(err)
+		return len(waiting) == 1 && waiting[0].Title == "Hire a poet" && c.status(others[0]).ForgeProblem != ""
+	})
 	eventually(c, "a node that doesn't lead knows when the schedule is due", func() bool {
 		return slices.ContainsFunc(c.status(others[0]).Workflows, func(w client.Workflow) bool { return w.Name == "tick" && time.Since(w.Next) < 5*time.Second })
 	})
@@ -268,7 +293,7 @@ func (c *cluster) checkWhatIsShared() {
 	c.dana.write("employees/thinker/controls.yaml", "no_such_field: 1\n")
 	c.dana.commit("Break a file")
 	c.dana.must("git", "push")
-	_, err = leader.api.Load().Sync(ctx, client.SyncRequest{})
+	_, err := leader.api.Load().Sync(ctx, client.SyncRequest{})
 	c.check(err)
 	review, err := b.Review(ctx, "refs/heads/main")
 	c.check(err)
@@ -319,13 +344,13 @@ func (c *cluster) checkPauseAndRevocation() {
 	c.check(err)
 	c.await(paused, "succeeded")
 
-	c.dana.write("employees/holder/controls.yaml", "abilities: [web]\noperations: {web.http.send: blocked}\n")
+	c.dana.replace("employees/holder/controls.yaml", `send: {setting: always, hosts: ["127.0.0.1"]}`, "send: blocked")
 	revocation := c.dana.commit("Stop the holder's requests")
 	c.dana.must("git", "push")
 	revoked := behindItsBack(func() {
-		_, err := teller.api.Load().Sync(c.Context(), client.SyncRequest{})
+		head, err := teller.api.Load().Sync(c.Context(), client.SyncRequest{})
 		if c.check(err); c.status(leader).Live != revocation {
-			c.Fatal("the leader doesn't report the revocation")
+			c.Fatalf("the leader doesn't report the revocation: %s", head.Reason)
 		}
 	})
 	if c.await(revoked, "failed"); c.outside.count("/send/"+revoked.name) > 0 {

@@ -168,6 +168,6 @@ func Withdraw(tx *store.Tx, r *run.Run) error {
 
 // DropAnsweredBefore forgets old answers, unless their run is still kept. The journal has them.
 func DropAnsweredBefore(tx *store.Tx, cutoff time.Time) error {
-	_, err := tx.Exec(`DELETE FROM inbox WHERE answered_at < $1 AND run_id NOT IN (SELECT id FROM runs)`, store.Time{Time: cutoff})
+	_, err := tx.Exec(`DELETE FROM inbox WHERE answered_at < $1 AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = inbox.run_id)`, store.Time{Time: cutoff})
 	return err
 }
