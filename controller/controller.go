@@ -15,10 +15,8 @@ import (
 
 	"github.com/charter-controller/charter/controller/agent"
 	"github.com/charter-controller/charter/controller/auth"
-	"github.com/charter-controller/charter/controller/budget"
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/connection"
-	"github.com/charter-controller/charter/controller/conversation"
 	"github.com/charter-controller/charter/controller/dispatch"
 	"github.com/charter-controller/charter/controller/gate"
 	"github.com/charter-controller/charter/controller/inbox"
@@ -47,6 +45,7 @@ type Options struct {
 	Changes  io.Writer      // told of each save to the work tree
 
 	State               string
+	Database            string // the address of a PostgreSQL database that nodes share; without one, SQLite in State
 	Listen, HooksListen string
 	PublicURL           string // where people reach it, if not where it listens
 	TLSCert, TLSKey     string // files; without them it speaks plain HTTP
@@ -136,15 +135,23 @@ func (c *Controller) openState(ctx context.Context) (err error) {
 	if c.layout.State, err = filepath.EvalSymlinks(c.layout.State); err != nil {
 		return err
 	}
-	if c.DB, err = store.Open(ctx, c.layout.State); err != nil {
+	if c.Database == "" {
+		c.DB, err = store.Open(ctx, c.layout.State)
+	} else {
+		c.DB, err = store.OpenPostgres(ctx, c.layout.State, c.Database)
+	}
+	if err != nil {
 		return err
 	}
 	c.onStop(c.DB.Close)
+	if err := c.DB.Agree(ctx, c.serves()); err != nil {
+		return err
+	}
 	return c.layout.ClearUnpacked()
 }
 
 func (c *Controller) assemble(ctx context.Context) error {
-	key, identity, err := loadKey(c.layout.State)
+	key, err := c.loadKey(ctx)
 	if err != nil {
 		return err
 	}
@@ -156,12 +163,17 @@ func (c *Controller) assemble(ctx context.Context) error {
 		},
 	}
 	if c.WorkTree == "" {
-		if config.Repo, err = source.Open(filepath.Join(c.layout.State, "company.git")); err != nil {
+		if config.Repo, err = source.Open(c.layout.Repo()); err != nil {
 			return err
 		}
 		c.onStop(config.Repo.Close)
 	}
-	c.Reconciler, c.Key = reconcile.New(config), key
+	if c.DB.IsPostgres() {
+		config.Cluster = &mirrors{db: c.DB, repo: config.Repo, lock: make(chan struct{}, 1)}
+	}
+	c.Reconciler, c.Key = reconcile.New(config), key.Signer
+	c.Reconciler.Standby.Store(c.DB.IsPostgres())
+	c.DB.OnBehind(c.reload)
 	current := c.Reconciler.Current
 
 	pauses, err := gate.LoadPauses(ctx, c.DB)
@@ -171,11 +183,11 @@ func (c *Controller) assemble(ctx context.Context) error {
 	if c.Runs, err = run.Open(ctx, c.DB, c.Log, c.metrics); err != nil {
 		return err
 	}
-	secrets, box := secret.NewStore(identity, c.layout.State), c.Sandbox
+	secrets, box := secret.NewStore(key.identity, c.layout.State), c.Sandbox
 	if box == nil {
 		box = sandbox.New()
 	}
-	if c.Follow != nil {
+	if secrets.Remember(c.DB.Password()); c.Follow != nil {
 		secrets.Remember(c.Follow.Password)
 	}
 	if err := box.Check(); err != nil {
@@ -184,7 +196,7 @@ func (c *Controller) assemble(ctx context.Context) error {
 	connections := &connection.Connections{Stage: c.Stage, Sandbox: box, Secrets: secrets, Layout: c.layout, Log: c.Log}
 	c.Connections = connections
 	c.onStop(func() error { connections.Stop(); return nil })
-	c.Auth = auth.New(c.DB, current)
+	c.Auth = auth.New(c.DB, current, key.encoded)
 	origins, err := journal.LoadOrigins(ctx, c.DB)
 	if err != nil {
 		return err
@@ -239,29 +251,14 @@ func (c *Controller) goLive(ctx context.Context) error {
 	if c.onStop(func() error { c.Triggers.Stop(); return nil }); err != nil {
 		return err
 	}
-	if c.Follow != nil {
-		follow = append(follow, func(ctx context.Context) { c.Reconciler.Report(ctx, c.Gate.Secrets.Get) })
-	}
 	c.Notifier = &notify.Notifier{DB: c.DB, Gate: c.Gate, Dispatcher: c.Dispatcher, Current: c.Reconciler.Current, Log: c.Log, Console: c.PublicURL}
-	c.background(append(follow, c.tidy, c.Notifier.Run, c.SweepProposals)...)
-	return nil
-}
-
-// tidy keeps the state from growing with anything but the journal.
-func (c *Controller) tidy(ctx context.Context) {
-	for {
-		err := c.DB.Update(ctx, func(tx *store.Tx) error {
-			cutoff := time.Now().Add(-c.Retention)
-			return errors.Join(dispatch.DropOldClaims(tx), gate.DropOldUsage(tx), budget.DropOld(tx), inbox.DropAnsweredBefore(tx, cutoff), conversation.DropPostsBefore(tx, cutoff))
-		})
-		err = errors.Join(err, connection.DropSnapshots(ctx, c.DB, c.layout))
-		if err != nil && ctx.Err() == nil {
-			c.Log.Warn("can't tidy the state", "error", err)
-		}
-		select {
-		case <-time.After(time.Hour):
-		case <-ctx.Done():
-			return
-		}
+	alone := []func(context.Context){c.Notifier.Run, c.SweepProposals}
+	if c.Follow != nil {
+		alone = append(alone, func(ctx context.Context) { c.Reconciler.Report(ctx, c.Gate.Secrets.Get) })
 	}
+	if c.DB.IsPostgres() {
+		follow = append(follow, c.keepUp, c.shareFindings)
+	}
+	c.background(append(follow, c.tidy, c.lead(alone...))...)
+	return nil
 }

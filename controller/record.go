@@ -2,10 +2,12 @@ package controller
 
 import (
 	"context"
-	"time"
+	"encoding/json"
+	"errors"
 
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/reconcile"
+	"github.com/charter-controller/charter/reconcile/plan"
 )
 
 // record is the reconciler's memory, in the store.
@@ -15,14 +17,20 @@ func (r record) Load(ctx context.Context) (reconcile.Stored, error) {
 	type revision struct {
 		live, held string
 		at         store.Time
+		standing   []byte
 	}
-	last, err := store.All(ctx, r.db, func(v *revision) []any { return []any{&v.live, &v.held, &v.at} },
-		`SELECT commit_hash, held, live_at FROM revisions ORDER BY seq DESC LIMIT 1`)
+	last, err := store.All(ctx, r.db, func(v *revision) []any { return []any{&v.live, &v.held, &v.at, &v.standing} },
+		`SELECT commit_hash, held, live_at, standing FROM revisions ORDER BY seq DESC LIMIT 1`)
 	if err != nil {
 		return reconcile.Stored{}, err
 	}
 	v := append(last, revision{})[0]
 	stored := reconcile.Stored{Live: v.live, Held: v.held, LiveAt: v.at.Time, Spent: reconcile.Signoffs{}}
+	if v.standing != nil {
+		if err := json.Unmarshal(v.standing, &stored.Standing); err != nil {
+			return stored, err
+		}
+	}
 
 	type signoff struct {
 		id      string
@@ -35,22 +43,23 @@ func (r record) Load(ctx context.Context) (reconcile.Stored, error) {
 	return stored, err
 }
 
-func (r record) Promote(ctx context.Context, commit, cause string, spent reconcile.Signoffs) error {
+func (r record) Promote(ctx context.Context, commit, cause string, account plan.Account, spent reconcile.Signoffs) error {
 	return r.db.Update(ctx, func(tx *store.Tx) error {
 		for id, expires := range spent {
 			if _, err := tx.Exec(`INSERT INTO spent_signoffs (id, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, expires.UnixMilli()); err != nil {
 				return err
 			}
 		}
-		_, err := tx.Exec(`INSERT INTO revisions (commit_hash, live_at, cause) VALUES ($1, $2, $3)`, commit, store.Time{Time: time.Now()}, cause)
-		return err
+		_, err := tx.Exec(`INSERT INTO revisions (commit_hash, live_at, cause, plan) VALUES ($1, $2, $3, $4)`,
+			commit, store.Now(), cause, store.JSON(&account))
+		return errors.Join(err, tx.Announce())
 	})
 }
 
 func (r record) Hold(ctx context.Context, commit string) error {
 	return r.db.Update(ctx, func(tx *store.Tx) error {
 		_, err := tx.Exec(`UPDATE revisions SET held = $1 WHERE seq = (SELECT max(seq) FROM revisions)`, commit)
-		return err
+		return errors.Join(err, tx.Announce())
 	})
 }
 

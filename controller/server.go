@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -16,6 +15,7 @@ import (
 	"github.com/charter-controller/charter/controller/api"
 	"github.com/charter-controller/charter/controller/console"
 	"github.com/charter-controller/charter/controller/mcpserver"
+	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -34,11 +34,11 @@ func (c *Controller) listen(context.Context) (err error) {
 	if s.tls, err = c.tlsConfig(); err != nil {
 		return err
 	}
-	front, hooks := http.NewServeMux(), s.onceReady((&meter{most: maxHookBytes}).guard(s.hooks))
+	front, hooks := http.NewServeMux(), s.onceReady((&meter{most: maxHookBytes}).guard(c.caughtUp(s.hooks)))
 	if c.HooksListen == "" {
 		front.Handle("/hooks/", hooks)
 	}
-	front.Handle("/", s.onceReady(s.main))
+	front.Handle("/", s.onceReady(c.caughtUp(s.main)))
 	front.Handle("GET /metrics", c.metrics.Handler())
 	front.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	front.Handle("GET /readyz", s.onceReady(http.HandlerFunc(c.readiness)))
@@ -122,8 +122,14 @@ func (s *server) drain(ctx context.Context) error {
 }
 
 func (c *Controller) readiness(w http.ResponseWriter, r *http.Request) {
-	if _, err := (record{c.DB}).WasLive(r.Context(), ""); err != nil && !errors.Is(err, context.Canceled) {
-		http.Error(w, "the database can't be read", http.StatusServiceUnavailable)
+	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+	defer cancel()
+	problem := c.DB.Problem()
+	if _, err := (record{c.DB}).WasLive(ctx, ""); err != nil && problem == nil {
+		problem = store.Away(err)
+	}
+	if problem != nil {
+		http.Error(w, problem.Why, http.StatusServiceUnavailable)
 		return
 	}
 	fmt.Fprintln(w, "ok")

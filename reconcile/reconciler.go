@@ -17,6 +17,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/charter-controller/charter/reconcile/forge"
+	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
 	"github.com/charter-controller/charter/schema"
@@ -24,10 +25,11 @@ import (
 
 // Config is what a Reconciler works with.
 type Config struct {
-	Repo   *source.Repo // nil for a work tree
-	Branch string
-	Remote *source.Remote // nil unless the branch is followed
-	Record Record
+	Repo    *source.Repo // nil for a work tree
+	Branch  string
+	Remote  *source.Remote // nil unless the branch is followed
+	Record  Record
+	Cluster Cluster // nil unless several nodes share the Record
 	// Apply makes what runs match a revision that has gone live, and says what it
 	// did. It can't fail: what it can't start is degraded, and is no reason to roll back.
 	Apply         func(Version) []string
@@ -45,7 +47,7 @@ type Config struct {
 type Record interface {
 	Load(ctx context.Context) (Stored, error)
 	// Promote stores a commit as live, with the sign-offs that this spends, in one step.
-	Promote(ctx context.Context, commit, cause string, spent Signoffs) error
+	Promote(ctx context.Context, commit, cause string, account plan.Account, spent Signoffs) error
 	Hold(ctx context.Context, commit string) error
 	WasLive(ctx context.Context, commit string) (bool, error)
 }
@@ -55,6 +57,7 @@ type Stored struct {
 	Live, Held string
 	LiveAt     time.Time
 	Spent      Signoffs
+	Standing   *Standing // only in a cluster
 }
 
 // Reconciler holds the live revision.
@@ -70,6 +73,10 @@ type Reconciler struct {
 	refused    string
 	storedHeld string // what the Record has as held
 
+	judging atomic.Bool // this node has the cluster's lock
+	// Standby is set while another node leads, and so does the polling.
+	Standby atomic.Bool
+
 	proposing sync.Mutex // each wish starts from the commit of the one before
 
 	oldMu sync.Mutex
@@ -81,6 +88,7 @@ type Reconciler struct {
 	unreported          []string // commits that went live since the forge was last told
 	forgeProblem        atomic.Pointer[string]
 	reporter            atomic.Pointer[forge.Reporter] // nil while no forge is named
+	leadersPulls        atomic.Pointer[[]forge.PullRequest]
 	branches            atomic.Pointer[branchList]
 }
 
@@ -102,6 +110,9 @@ func (r *Reconciler) Current() *State { return r.state.Load() }
 func (r *Reconciler) PushToLive() time.Duration { return time.Duration(r.pushToLive.Load()) }
 
 func (r *Reconciler) build(ctx context.Context, objects *source.Objects, commit string) (Version, error) {
+	if err := r.gather(ctx, commit); err != nil {
+		return Version{}, err
+	}
 	tree, err := objects.Tree(commit)
 	if err != nil {
 		return Version{}, err
@@ -130,15 +141,18 @@ func (r *Reconciler) buildTree(ctx context.Context, tree schema.Tree) (*revision
 
 // promote stores a commit as live before anything acts on it, so that a restart
 // never goes back behind a call that was made.
-func (r *Reconciler) promote(ctx context.Context, v Version, cause string, spent Signoffs) ([]string, error) {
+func (r *Reconciler) promote(ctx context.Context, v Version, cause string, account plan.Account, spent Signoffs) ([]string, error) {
 	ctx = context.WithoutCancel(ctx)
 	if r.Remote != nil {
 		if err := r.Repo.Keep(v.Commit); err != nil {
 			return nil, err
 		}
 	}
+	if err := r.share(ctx, v.Commit); err != nil {
+		return nil, err
+	}
 	maps.DeleteFunc(spent, func(id string, _ time.Time) bool { return r.spent.Has(id) })
-	if err := r.Record.Promote(ctx, v.Commit, cause, spent); err != nil {
+	if err := r.Record.Promote(ctx, v.Commit, cause, account, spent); err != nil {
 		return nil, err
 	}
 	maps.Copy(r.spent, spent)

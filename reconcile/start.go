@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
 )
@@ -16,6 +17,10 @@ import (
 // repository, seed is the folder whose HEAD is taken. A trusted commit that was
 // live before is ignored, so a flag left in a service file never rolls back.
 func (r *Reconciler) Start(ctx context.Context, trust, seed string) error {
+	return r.alone(ctx, func() error { return r.start(ctx, trust, seed) })
+}
+
+func (r *Reconciler) start(ctx context.Context, trust, seed string) error {
 	stored, err := r.Record.Load(ctx)
 	if err != nil {
 		return err
@@ -38,7 +43,7 @@ func (r *Reconciler) Start(ctx context.Context, trust, seed string) error {
 	default:
 		err = errors.New("the state is empty, so nothing is trusted yet; name the commit to start from with --trust COMMIT")
 	}
-	if err != nil {
+	if err != nil || r.Cluster != nil { // where this node's mirror may be older than what another has judged
 		return err
 	}
 	// What is live runs whatever becomes of the tip, and Run tries that again.
@@ -63,6 +68,9 @@ func (r *Reconciler) restore(ctx context.Context, stored Stored) error {
 	if r.Remote != nil {
 		state.FetchedAt = stored.LiveAt // all that is known until a fetch succeeds
 	}
+	if s := stored.Standing; s != nil {
+		state.Tip, state.Sync, state.Reason, state.FetchedAt = s.Tip, s.Sync, s.Reason, s.FetchedAt
+	}
 	if r.storedHeld = stored.Held; stored.Held != "" {
 		if held, err := r.build(ctx, r.Repo.Objects, stored.Held); err == nil {
 			state.Held = &held
@@ -82,7 +90,7 @@ func (r *Reconciler) trustFollowed(ctx context.Context, commit string) error {
 	}
 	v, spent, err := r.readTrusted(ctx, commit)
 	if err == nil {
-		_, err = r.promote(ctx, v, trusted, spent)
+		_, err = r.promote(ctx, v, trusted, unplanned, spent)
 	}
 	return err
 }
@@ -108,11 +116,13 @@ func (r *Reconciler) trustHosted(ctx context.Context, commit, seed string) error
 	if err := r.moveBranch(tip, v.Commit); err != nil {
 		return err
 	}
-	_, err = r.promote(ctx, v, trusted, spent)
+	_, err = r.promote(ctx, v, trusted, unplanned, spent)
 	return err
 }
 
 const trusted = "trusted by the operator"
+
+var unplanned = plan.Account{Summary: "It went live on the operator's word, with no plan."}
 
 func (r *Reconciler) moveBranch(from, to string) error {
 	if from == to {
