@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 TOOLS := $(CURDIR)/.tools
 
-.PHONY: build install dist demo test test-model test-servers fuzz lint bench clean
+.PHONY: build install dist demo test test-model test-servers soak fuzz lint bench clean
 
 PREFIX ?= /usr/local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -38,11 +38,17 @@ test-model:
 soak:
 	go test -count=1 -timeout 2h -run '^TestSoak$$' -v ./cmd/charter -soak 20000
 
-# Tests that need another program carry the build tag "servers".
+# Tests that need another program carry the build tag "servers". Where such a file has the package's
+# TestMain, all of its tests run again, on PostgreSQL.
+SERVER_FILES = $(shell grep -rl --include='*_test.go' '^//go:build.*servers' ./cmd ./controller ./reconcile ./schema)
+ON_POSTGRES = $(dir $(shell grep -l '^func TestMain' $(SERVER_FILES)))
+SERVER_TESTS = $(shell grep -ho '^func Test[A-Za-z0-9_]*' $(SERVER_FILES) | cut -c6- | paste -sd'|')
+TEST_SERVERS = PATH="$$PATH:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin" go test $(RACE) -timeout 20m -tags servers
+
 test-servers:
 	.ci/install-servers $(TOOLS)
-	PATH="$$PATH:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin" go test $(RACE) -timeout 20m -tags servers \
-		$$(grep -rl --include='*_test.go' '^//go:build.*servers' cmd controller reconcile schema | xargs -n1 dirname | sort -u | sed 's|^|./|')
+	@$(TEST_SERVERS) -run '^($(SERVER_TESTS))$$' $(filter-out $(ON_POSTGRES),$(sort $(dir $(SERVER_FILES))))
+	@$(TEST_SERVERS) $(ON_POSTGRES)
 
 # Go fuzzes one target at a time. Their seeds, and seeded mutations of those, are part of `make test`.
 fuzz:
@@ -59,7 +65,7 @@ $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION):
 lint: $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)
 	@unformatted=$$(gofmt -l bench cmd company-template controller examples reconcile schema); [ -z "$$unformatted" ] || { echo "not gofmt'd: $$unformatted"; exit 1; }
 	go vet -tags servers,model ./...
-	$< run --build-tags servers,model,model ./...
+	$< run --build-tags servers,model ./...
 	cd bench && go vet ./... && $< run ./...
 
 bench: build

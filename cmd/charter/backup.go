@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) backupCommand() *cobra.Command {
-	var state string
+	var state, keyFile string
 	save := func(path string, write func(io.Writer) error) error {
 		err := backup.Save(path, write)
 		if err == nil {
@@ -24,7 +24,15 @@ func (a *app) backupCommand() *cobra.Command {
 		return err
 	}
 	cmd := online("backup FILE", "As an owner, save the controller's whole state to a new file", 1, 1, func(ctx context.Context, controller *client.Client, args []string) error {
-		return save(args[0], func(out io.Writer) error { return controller.Backup(ctx, out) })
+		var request client.BackupRequest
+		if keyFile != "" {
+			key, err := os.ReadFile(keyFile)
+			if err != nil {
+				return err
+			}
+			request = client.ShowingKey(key)
+		}
+		return save(args[0], func(out io.Writer) error { return controller.Backup(ctx, request, out) })
 	})
 	ofRunning := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -34,6 +42,7 @@ func (a *app) backupCommand() *cobra.Command {
 		return save(args[0], func(out io.Writer) error { return backup.WriteStopped(cmd.Context(), state, out) })
 	}
 	cmd.Flags().StringVar(&state, "state", "", "back up the stopped controller whose state is in `DIR`")
+	cmd.Flags().StringVar(&keyFile, "key", "", "the controller's key `FILE`, which a company that needs several sign-offs asks to see")
 	return cmd
 }
 

@@ -77,3 +77,16 @@ func TestRestoredWorkAsksBeforeItCouldHaveAnEffectTwice(t *testing.T) {
 		t.Fatal(proof, err)
 	}
 }
+
+func TestABackupGivesNoOwnerASecondSignature(t *testing.T) {
+	t.Parallel()
+	dana := found(t)
+	dana.invite("omar", "owner")
+	dana.write("charter.yaml", dana.read("charter.yaml")+"signoffs_needed: 2\n")
+	dana.commit("Share the company")
+	s, file := dana.host(), filepath.Join(t.TempDir(), "backup")
+	key := filepath.Join(s.state, "controller.key")
+	contains(t, dana.exits(1, "charter", "backup", file), "counts as a signer", "--key")
+	contains(t, dana.exits(1, "charter", "backup", file, "--key", key+".pub"), "counts as a signer")
+	contains(t, dana.must("charter", "backup", file, "--key", key), "Saved")
+}

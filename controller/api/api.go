@@ -147,18 +147,25 @@ func command[Request, Reply any](a *API, do func(context.Context, auth.Identity,
 	})
 }
 
-func exchange[Request, Reply any](w http.ResponseWriter, r *http.Request, limit int64, do func(Request) (Reply, error)) error {
+func readRequest[Request any](w http.ResponseWriter, r *http.Request, limit int64) (request Request, err error) {
 	body, err := readBody(w, r, limit)
 	if err != nil {
-		return err
+		return request, err
 	}
-	var request Request
 	decoder := json.NewDecoder(strings.NewReader(string(body)))
 	decoder.DisallowUnknownFields() // a misspelled mode must not start a looser run
 	if err := decoder.Decode(&request); err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("%w: %w", service.ErrInvalid, err)
+		return request, fmt.Errorf("%w: %w", service.ErrInvalid, err)
 	} else if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return fmt.Errorf("%w: the body goes on after its JSON object", service.ErrInvalid)
+		return request, fmt.Errorf("%w: the body goes on after its JSON object", service.ErrInvalid)
+	}
+	return request, nil
+}
+
+func exchange[Request, Reply any](w http.ResponseWriter, r *http.Request, limit int64, do func(Request) (Reply, error)) error {
+	request, err := readRequest[Request](w, r, limit)
+	if err != nil {
+		return err
 	}
 	reply, err := do(request)
 	if err == nil {

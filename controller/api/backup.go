@@ -9,10 +9,14 @@ import (
 
 // backup reports in a trailer what goes wrong once the reply has begun.
 func (a *API) backup(w http.ResponseWriter, c call) error {
+	request, err := readRequest[client.BackupRequest](w, c.Request, maxBody)
+	if err != nil {
+		return err
+	}
 	setHeaders(w, "application/gzip")
 	w.Header().Set("Trailer", client.ProblemTrailer)
 	reply := &download{w: w}
-	err := a.Service.Backup(c.ctx, c.who, reply)
+	err = a.Service.Backup(c.ctx, c.who, request, reply)
 	if err == nil || !reply.begun {
 		return err
 	}
