@@ -11,6 +11,8 @@ const (
 	leastJump = time.Minute
 	// After a jump, calls wait a little for it to be undone, and what can't be taken back waits longer.
 	holdCalls, holdExpiry = 30 * time.Second, time.Hour
+	// lookEvery is how closely a jump is dated on an idle controller.
+	lookEvery = 30 * time.Second
 )
 
 // clockWatch notices when the system's time parts from the time that has passed.

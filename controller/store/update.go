@@ -114,16 +114,21 @@ const maxBatch = 64
 // commitWrites lets the changes that are waiting share one commit, and so one fsync.
 func (db *DB) commitWrites() {
 	defer close(db.closed)
-	recheck := time.NewTicker(RecheckEvery)
-	defer recheck.Stop()
+	look := time.NewTicker(lookEvery)
+	defer look.Stop()
+	var recheck <-chan time.Time
 	for {
+		if recheck == nil && db.unwritable.Load() != nil {
+			recheck = time.After(RecheckEvery)
+		}
 		select {
 		case first := <-db.writes:
 			db.settle(db.commit(first))
-		case <-recheck.C:
-			if db.TrustsClock(); db.unwritable.Load() != nil { // looking at the clock dates a jump
-				db.settle(db.commit(&write{change: db.probe, done: make(chan struct{})}))
-			}
+		case <-look.C:
+			db.TrustsClock()
+		case <-recheck:
+			recheck = nil
+			db.settle(db.commit(&write{change: db.probe, done: make(chan struct{})}))
 		case <-db.closing:
 			return
 		}

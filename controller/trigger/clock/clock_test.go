@@ -28,8 +28,18 @@ type rig struct {
 }
 
 func inBubble(t *testing.T, name, trigger string, test func(*rig)) {
+	inBubbleOn(t, "2000-01-01", name, trigger, test)
+}
+
+// inBubbleOn reaches the day before anything runs, or each timer would fire for all the years between.
+func inBubbleOn(t *testing.T, day, name, trigger string, test func(*rig)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
+			from, err := time.Parse(time.DateOnly, day)
+			if err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(time.Until(from))
 			test(&rig{World: triggertest.New(t, triggertest.Ada(trigger)), T: t, zone: time.UTC})
 		})
 	})
@@ -75,12 +85,10 @@ func TestKnownAnswers(t *testing.T) {
 		"weekdays":  {`"schedule", "cron": "0 9 * * 1-5"`, "UTC", "2026-01-02", []string{"02 09:00"}},
 		"1d":        {`"heartbeat", "interval": "1d"`, "UTC", "2026-01-02", []string{"03 00:00", "04 00:00", "05 00:00"}},
 	} {
-		inBubble(t, name, `{"type": `+c.trigger+`}`, func(r *rig) {
-			from, err := time.Parse(time.DateOnly, c.from)
-			r.Must(err)
+		inBubbleOn(t, c.from, name, `{"type": `+c.trigger+`}`, func(r *rig) {
+			var err error
 			r.zone, err = time.LoadLocation(c.zone)
 			r.Must(err)
-			time.Sleep(time.Until(from))
 			r.EndRuns()
 			r.boot(true)
 			r.after(72*time.Hour, len(c.want), "in three days")
