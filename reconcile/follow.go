@@ -90,7 +90,7 @@ func (r *Reconciler) sync(ctx context.Context) error {
 	})
 	r.mu.Unlock()
 	if err != nil {
-		return nil // it is in the state
+		return nil //nolint:nilerr // it is in the state
 	}
 	if err = r.judgeTip(ctx, ""); err != nil && ctx.Err() == nil && r.repair(ctx) {
 		err = r.judgeTip(ctx, "")

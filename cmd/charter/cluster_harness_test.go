@@ -155,7 +155,7 @@ func startRun(ctx context.Context, n *node, employee, workflow, name string) (id
 }
 
 func deliver(ctx context.Context, n *node, token, name string) (id string, err error) {
-	request, err := http.NewRequestWithContext(ctx, "POST", n.api.Load().URL+"/hooks/sender/hooked", strings.NewReader(fmt.Sprintf(`{"name": %q}`, name)))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, n.api.Load().URL+"/hooks/sender/hooked", strings.NewReader(fmt.Sprintf(`{"name": %q}`, name)))
 	if err != nil {
 		return "", err
 	}

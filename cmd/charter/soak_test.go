@@ -84,8 +84,10 @@ func TestSoak(t *testing.T) {
 			return err
 		} else if err := repo.SetBranch("main", live, commit); err != nil {
 			return err
-		} else if head, err := api.Sync(ctx, client.SyncRequest{}); err != nil || head.Live != commit {
-			return fmt.Errorf("commit %d isn't live: %s (%v)", n, head.Reason, err)
+		} else if head, err := api.Sync(ctx, client.SyncRequest{}); err != nil {
+			return err
+		} else if head.Live != commit {
+			return fmt.Errorf("commit %d isn't live: %s", n, head.Reason)
 		} else if n%250 == 0 {
 			return repo.Maintain(ctx) // as the controller does every ten minutes
 		}
@@ -96,10 +98,10 @@ func TestSoak(t *testing.T) {
 		if err == nil {
 			r, err = api.Wait(ctx, r.ID)
 		}
-		if err != nil || r.State != "succeeded" {
-			return fmt.Errorf("%+v (%v)", r, err)
+		if err == nil && r.State != "succeeded" {
+			return fmt.Errorf("%+v", r)
 		}
-		return nil
+		return err
 	}
 
 	var warm, last holdings

@@ -31,11 +31,12 @@ func (s *session) report(ctx context.Context, errand conversation.Errand) (strin
 		return fmt.Sprintf("[%s is still at it, now in the background. You will get a message when that is done.]", errand.Label), nil
 	}
 	r, err := run.Get(ctx, s.DB, errand.Run)
-	if err != nil {
+	switch {
+	case err != nil:
 		return "", err
-	} else if r.Kind == run.KindMessage && !s.Current().Live.Company.Employee(s.run.Employee).Accepts(r.Employee) {
+	case r.Kind == run.KindMessage && !s.Current().Live.Company.Employee(s.run.Employee).Accepts(r.Employee):
 		return fmt.Sprintf("[%s's work has %s. Your accepts_from doesn't list them, so their reply is kept for people, in %s.]", errand.Label, r.State, r.ID), nil
-	} else if r.State != run.Succeeded {
+	case r.State != run.Succeeded:
 		return fmt.Sprintf("[%s didn't finish: %s]", errand.Label, r.Reason), nil
 	}
 	output, err := r.Output.Bytes(ctx, s.DB)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -123,7 +124,7 @@ func TestPicturesAndPDFs(t *testing.T) {
 			equal(t, len(first.Files), 2)
 			equal(t, string(first.Files[0].Content)+string(first.Files[1].Content), picture.String()+pdf)
 			contains(t, first.Text, "c.txt", "plain words")
-			shown := append(last.Last().Files, last.Last().Results[0].Files...) // OpenAI takes no picture in a result
+			shown := slices.Concat(last.Last().Files, last.Last().Results[0].Files) // OpenAI takes no picture in a result
 			equal(t, len(shown), 1, last.Last().Results[0].Text)
 
 			_, err := o.Chat(t.Context(), dana, client.ChatRequest{To: "ada", Files: []client.Attachment{{Name: "d.bin", Content: []byte{0, 0xff, 0xfe}}}})

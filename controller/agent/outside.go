@@ -57,9 +57,10 @@ type Reply struct {
 
 func (a *Agent) replyOf(ctx context.Context, r *run.Run, step run.Step) (_ Reply, err error) {
 	reply := Reply{Run: r.ID, State: r.State, Reason: r.Reason}
-	if r.State == run.Cancelled {
+	switch r.State {
+	case run.Cancelled:
 		reply.Reason = cmp.Or(r.Reason, "it was cancelled") + "; a call that had begun may have had its effect"
-	} else if r.State == run.Succeeded {
+	case run.Succeeded:
 		reply.Output, err = r.Output.Bytes(ctx, a.DB)
 		reply.FromServer = slices.ContainsFunc(a.Current().Live.Company.Connections, func(c *schema.Connection) bool {
 			return c.Name == step.Via && c.Kind == schema.ConnectionMCP

@@ -47,7 +47,7 @@ func (g *Gate) PassFirst(ctx context.Context, req Request, turn *run.FirstTurn, 
 // isFreeRead reports whether the call is allowed, changes nothing and is under no limit, which it would have to reserve.
 func (p *passage) isFreeRead() (bool, error) {
 	if p.mark() != schema.MarkRead || p.call.Run == nil || p.call.Commit != nil || p.call.Unusable != nil {
-		return false, nil
+		return false, nil //nolint:nilerr // the ordinary way puts an unusable call on record
 	} else if err := p.decide(p.DB); err != nil {
 		return false, err
 	}

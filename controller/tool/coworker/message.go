@@ -87,12 +87,12 @@ func (o office) post(c tool.Caller, team *schema.Team, args MessageArgs) tool.Ca
 				started.Note += " " + why + "."
 				continue
 			}
-			id, err := o.message(tx, c, member, conversation.Opening{Team: team.Slug, Text: text})
-			if errors.Is(err, dispatch.ErrInactive) {
+			switch id, err := o.message(tx, c, member, conversation.Opening{Team: team.Slug, Text: text}); {
+			case errors.Is(err, dispatch.ErrInactive):
 				started.Note += fmt.Sprintf(" %s won't answer: %v.", member, err)
-			} else if err != nil {
+			case err != nil:
 				return nil, err
-			} else {
+			default:
 				started.Runs = append(started.Runs, id)
 			}
 		}
