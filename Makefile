@@ -24,9 +24,9 @@ dist: build
 demo: build
 	@if [ -t 0 ]; then bin/charter demo; else bin/charter demo --exit; fi
 
-# The race detector needs a C compiler, so it is used wherever there is one. It leaves out SQLite and CUE,
-# where it would spend most of the tests' time.
-RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race -gcflags=modernc.org/...=-race=false -gcflags=cuelang.org/...=-race=false)
+# The race detector needs a C compiler, so it is used wherever there is one. It leaves out SQLite's translated C,
+# which is slow under it. Leave out no package that uses sync: its copies of generic code would cause false reports.
+RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race -gcflags=modernc.org/libc=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false)
 
 test:
 	go test $(RACE) -timeout 20m ./...

@@ -28,6 +28,8 @@ func (c *company) mcp() {
 	peer := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return echo }, nil))
 	defer peer.Close()
 	c.write("connections/echo.yaml", "mcp: {url: "+peer.URL+"}\nfor: everyone\ntools: {echo: drive.file.search}\n")
+	c.write("employees/reader/AGENT.md", "You read.\n")
+	c.write("employees/reader/agent.json", `{"requires": {"interfaces": ["drive"]}}`)
 	c.run("git", "add", "-A")
 	c.run("git", "commit", "-qm", "Connect a server")
 	ours := c.host()
@@ -41,7 +43,7 @@ func (c *company) mcp() {
 		transport := &mcp.StreamableClientTransport{Endpoint: address, HTTPClient: &http.Client{Transport: bearer(token)}}
 		return must(mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, transport, nil))
 	}
-	gated, direct := connect(ours.url+"/mcp", c.output("charter", "token", "--employee", slug(0))), connect(peer.URL, "")
+	gated, direct := connect(ours.url+"/mcp", c.output("charter", "token", "--employee", "reader")), connect(peer.URL, "")
 	defer gated.Close()
 	defer direct.Close()
 	call := func(session *mcp.ClientSession, tool string) func() {
@@ -51,5 +53,5 @@ func (c *company) mcp() {
 			}
 		}
 	}
-	c.beside("An allowed read through `/mcp`, journalled", "the same server called directly", 2001, unprepared, call(gated, "mcp__echo__echo"), call(direct, "echo"))
+	c.beside("An allowed read through `/mcp`, journalled", "the same server called directly", 2001, unprepared, call(gated, "drive_file_search"), call(direct, "echo"))
 }
