@@ -79,8 +79,8 @@ func BenchmarkConsole(b *testing.B) {
 			b.Logf("planning and committing a control took %s", time.Since(began))
 			dana.must("git", "reset", "-q")
 			dana.write("employees/clerk-1/controls.yaml", "operations: {ledger.bill.create: always}")
-			dana.must("git", "commit", "-qm", "Widen", "employees/clerk-1")
-			dana.must("git", "push", "-q", c.URL()+"/company.git", "HEAD:refs/heads/wider")
+			dana.must("git", "commit", "-qm", "Widen", "employees/clerk-1/controls.yaml")
+			contains(b, dana.must("git", "push", c.URL()+"/company.git", "HEAD:refs/heads/wider"), "widens")
 			for _, path := range strings.Fields(`inbox inbox?department=legal employees employees?q=clerk+1 employees/clerk-7 employees/clerk-7/workflows
 				employees/clerk-7/controls employees/clerk-7/memory permissions permissions/clerk-7/ledger.bill.create permissions/handoffs
 				permissions/handoffs?employee=clerk-7 changes changes/2 changes/review?ref=refs/heads/wider
