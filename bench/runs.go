@@ -59,7 +59,8 @@ var api = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: atOnce}}
 func (s *controller) call(method, path, body string) string {
 	request := must(http.NewRequest(method, s.url+"/api/v1"+path, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+s.token)
-	response := must(api.Do(request))
+	response, err := api.Do(request)
+	check(err)
 	defer response.Body.Close()
 	reply := string(must(io.ReadAll(response.Body)))
 	if response.StatusCode != http.StatusOK {
