@@ -67,9 +67,9 @@ func (p *passage) read(ctx context.Context, turn *run.FirstTurn, outcomeOf func(
 		p.count(tx)
 		if err := turn.Record(tx, outcomeOf(result)); err != nil {
 			return err
-		} else if err := p.reserve(tx); err != nil {
-			return err
-		} else if err := p.journal(tx, journal.Allowed, p.decision.Reason(), ""); err != nil {
+		}
+		p.reserve(tx)
+		if err := p.journal(tx, journal.Allowed, p.decision.Reason(), ""); err != nil {
 			return err
 		}
 		return p.record(tx, result, detail)

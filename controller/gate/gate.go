@@ -140,7 +140,7 @@ func (p *passage) bind() {
 
 // admit leaves the step started only if the call is to be made now.
 func (p *passage) admit(ctx context.Context, tx *store.Tx) error {
-	if stored, err := run.Get(ctx, tx, p.Run.ID); err != nil || stored.State.Ended() {
+	if ended, err := run.HasEnded(tx, p.Run.ID); err != nil || ended {
 		return cmp.Or(err, run.ErrCancelled)
 	} else if p.Pauses.Reason(p.Run.Employee) != "" {
 		return ErrPaused
@@ -204,9 +204,7 @@ func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item) error {
 	case mayRepeat:
 		return p.raise(tx, inbox.KindUnknown, journal.Unknown, reasonRestored)
 	case approver == "" && !p.resumed:
-		if err := p.reserve(tx); err != nil {
-			return err
-		}
+		p.reserve(tx)
 	}
 	if err := p.journal(tx, journal.Allowed, p.decision.Reason(), approver); err != nil {
 		return err
@@ -232,12 +230,22 @@ func (p *passage) decide(from store.Reader) error {
 		Employee: p.Run.Employee, Operation: p.call.Operation, Args: p.args,
 		HardLimit: cmp.Or(p.hardLimit, p.call.Barred, p.Pauses.Reason(p.Run.Employee)),
 	}
-	var err error
 	if p.day = p.state.Live.Grants.Day(now); !p.resumed {
+		// What is allowed with every limit used up is allowed whatever the day's sums are.
+		call.Used = call.ReadUsage(func(string) (calls, cents int64) { return grant.MaxUsage, grant.MaxUsage })
+		if p.judge(call, now); p.decision.Verdict == grant.Allow {
+			return nil
+		}
+		var err error
 		if call.Used, err = readUsage(from, p.day, call); err != nil {
 			return err
 		}
 	}
+	p.judge(call, now)
+	return nil
+}
+
+func (p *passage) judge(call grant.Call, now time.Time) {
 	decision, by := p.state.Decide(call, p.Run.ModeIn, now)
 	// A run keeps its instructions, but they were only ever reviewed beside the grants of their own time.
 	if !p.instructionsAreLive() {
@@ -247,7 +255,6 @@ func (p *passage) decide(from store.Reader) error {
 		}
 	}
 	p.decision, p.decidedBy = decision, by.Commit
-	return nil
 }
 
 func (p *passage) count(tx *store.Tx) {

@@ -35,18 +35,15 @@ func (g *Gate) UsedToday() (gatedCalls, cents int64, err error) {
 // reserve counts an unattended call in the transaction that allows it, so two
 // calls can never both take the last of a limit. A failed call stays counted,
 // since it may have had its effect.
-func (p *passage) reserve(tx *store.Tx) error {
+func (p *passage) reserve(tx *store.Tx) {
 	if p.decision.Money {
 		tx.After(func() { p.Metrics.UnattendedSpend.Add(float64(p.args.Cents)) })
 	}
 	call := grant.Call{Employee: p.Run.Employee, Operation: p.call.Operation, Args: p.args}
 	for scope, cents := range call.Charges(p.decision) {
-		if _, err := tx.Exec(`INSERT INTO usage (day, scope, calls, cents) VALUES ($1, $2, 1, $3)
-			ON CONFLICT (day, scope) DO UPDATE SET calls = usage.calls + 1, cents = CASE WHEN usage.cents + $3 < $4 THEN usage.cents + $3 ELSE $4 END`, p.day, scope, cents, grant.MaxUsage); err != nil {
-			return err
-		}
+		tx.Write(`INSERT INTO usage (day, scope, calls, cents) VALUES ($1, $2, 1, $3)
+			ON CONFLICT (day, scope) DO UPDATE SET calls = usage.calls + 1, cents = CASE WHEN usage.cents + $3 < $4 THEN usage.cents + $3 ELSE $4 END`, p.day, scope, cents, grant.MaxUsage)
 	}
-	return nil
 }
 
 // DropOldUsage forgets the days that are over in every time zone.

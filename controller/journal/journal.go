@@ -7,8 +7,10 @@ package journal
 import (
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/charter-controller/charter/controller/store"
@@ -65,22 +67,31 @@ func (e *Entry) seal(previous string) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
+// head is the end of the chain.
+type head struct {
+	seq  int64
+	hash string
+}
+
 // Append adds an entry, in the transaction of whatever it records.
 func Append(tx *store.Tx, e Entry) error {
-	last, err := store.All(context.Background(), tx, func(e *Entry) []any { return []any{&e.Seq, &e.Hash} }, `SELECT seq, hash FROM journal ORDER BY seq DESC LIMIT 1`)
-	if err != nil {
-		return err
+	last := store.Memo[head](tx)
+	if last.seq == 0 {
+		err := tx.QueryRow(`SELECT seq, hash FROM journal ORDER BY seq DESC LIMIT 1`).Scan(&last.seq, &last.hash)
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
 	}
-	previous := append(last, Entry{})[0]
-	if e.Seq, e.Time = previous.Seq+1, store.Now(); e.Args == nil {
+	if e.Seq, e.Time = last.seq+1, store.Now(); e.Args == nil {
 		e.Args = json.RawMessage("null")
 	}
 	for _, text := range []*string{&e.Step, &e.Employee, &e.Operation, &e.Counterparty, &e.Detail, &e.At} {
 		*text = store.Text(*text) // the hash is of what is stored
 	}
-	e.Hash = e.seal(previous.Hash)
-	_, err = tx.Exec(`INSERT INTO journal (`+entryColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`, e.columns()...)
-	return err
+	e.Hash = e.seal(last.hash)
+	*last = head{e.Seq, e.Hash}
+	tx.Write(`INSERT INTO journal (`+entryColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`, e.columns()...)
+	return nil
 }
 
 // OfRun returns one run's entries, in order.

@@ -84,19 +84,14 @@ func (d *Data) Scan(stored any) error {
 }
 
 // keep stores what is large among data, for as long as the run is kept.
-func keep(tx *store.Tx, runID string, data ...Data) error {
+func keep(tx *store.Tx, runID string, data ...Data) {
 	for _, d := range data {
 		if d.hash == "" {
 			continue
 		}
 		if d.content != nil {
-			if _, err := tx.Exec(`INSERT INTO blobs (hash, content) VALUES ($1, $2) ON CONFLICT DO NOTHING`, d.hash, d.content); err != nil {
-				return err
-			}
+			tx.Write(`INSERT INTO blobs (hash, content) VALUES ($1, $2) ON CONFLICT DO NOTHING`, d.hash, d.content)
 		}
-		if _, err := tx.Exec(`INSERT INTO blob_uses (hash, run_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, d.hash, runID); err != nil {
-			return err
-		}
+		tx.Write(`INSERT INTO blob_uses (hash, run_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, d.hash, runID)
 	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/charter-controller/charter/controller/metrics"
@@ -57,15 +58,18 @@ type Engine struct {
 	workers  sync.WaitGroup
 	turns    sync.Map // run id → *turn
 
-	firstTurns sync.RWMutex // each holds it for reading
+	plain, thinking places
+	started         atomic.Bool
+	unqueued        sync.RWMutex // each turn that no job stands behind holds it for reading
 }
 
 // Open prepares an engine. Runs can be created at once, and advance after Start.
 func Open(ctx context.Context, db *store.DB, log *slog.Logger, m *metrics.Metrics) (*Engine, error) {
 	e := &Engine{db: db, log: log, metrics: m, alarm: make(chan struct{}, 1), nodeLeft: make(chan struct{}, 1), draining: make(chan struct{})}
 	e.watchers.byRun = map[string]map[chan struct{}]bool{}
+	e.plain, e.thinking = make(places, maxTurns), make(places, maxThinkingTurns)
 	var err error
-	if e.queue, err = openQueue(ctx, db, log, e.takeTurn); err != nil {
+	if e.queue, err = openQueue(ctx, db, log, e.takeOffered); err != nil {
 		return nil, fmt.Errorf("open the run queue: %w", err)
 	}
 	e.heard = e.handlers()
@@ -79,6 +83,7 @@ func Open(ctx context.Context, db *store.DB, log *slog.Logger, m *metrics.Metric
 func (e *Engine) Start(retention time.Duration) error {
 	ctx, stop := context.WithCancel(context.Background())
 	e.stop = stop
+	e.started.Store(true)
 	e.workers.Go(func() { e.wakeSleepers(ctx) })
 	e.workers.Go(func() { e.recoverTurns(ctx) })
 	e.workers.Go(func() { e.dropOld(ctx, retention) })
@@ -93,7 +98,7 @@ func (e *Engine) Stop(ctx context.Context) error {
 	close(e.draining)
 	e.stop()
 	e.workers.Wait()
-	e.workers.Go(func() { e.awaitFirstTurns(ctx) })
+	e.workers.Go(func() { e.awaitUnqueued(ctx) })
 	defer e.workers.Wait()
 	return e.queue.stop(ctx)
 }
@@ -107,12 +112,11 @@ func (e *Engine) Create(tx *store.Tx, r *Run) error {
 		r.EndedAt = r.CreatedAt
 		e.report(tx, r)
 	}
-	if err := keep(tx, r.ID, r.Input, r.Payload, r.Output); err != nil {
-		return err
-	}
-	if _, err := tx.Exec(`INSERT INTO runs (`+runColumns+`) VALUES
-		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26)`, r.columns()...); err != nil || r.State != Queued {
-		return err
+	keep(tx, r.ID, r.Input, r.Payload, r.Output)
+	tx.Write(`INSERT INTO runs (`+runColumns+`) VALUES
+		($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26)`, r.columns()...)
+	if r.State != Queued {
+		return nil
 	}
 	return e.giveTurns(tx, r.Employee, 1)
 }
@@ -161,19 +165,15 @@ func (e *Engine) settle(tx *store.Tx, r *Run, outcome Outcome) error {
 	if r.State.Ended() {
 		r.EndedAt = store.Now()
 	}
-	if err := keep(tx, r.ID, r.Output); err != nil {
-		return err
-	}
+	keep(tx, r.ID, r.Output)
 	// Rounded up, so that a run never wakes before its time.
 	var wakeAt store.Time
 	if !outcome.WakeAt.IsZero() {
 		wakeAt.Time = outcome.WakeAt.Add(time.Millisecond - 1)
 		tx.After(func() { nudge(e.alarm) })
 	}
-	if _, err := tx.Exec(`UPDATE runs SET state = $2, reason = $3, output = $4, wake_at = $5, ended_at = $6 WHERE id = $1`,
-		r.ID, r.State, r.Reason, r.Output, wakeAt, r.EndedAt); err != nil {
-		return err
-	}
+	tx.Write(`UPDATE runs SET state = $2, reason = $3, output = $4, wake_at = $5, ended_at = $6 WHERE id = $1`,
+		r.ID, r.State, r.Reason, r.Output, wakeAt, r.EndedAt)
 	e.report(tx, r)
 	if r.State.Ended() {
 		if err := e.Ended(tx, r); err != nil {

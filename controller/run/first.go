@@ -3,8 +3,6 @@ package run
 import (
 	"context"
 	"errors"
-	"sync"
-	"time"
 
 	"github.com/charter-controller/charter/controller/store"
 )
@@ -27,22 +25,18 @@ type FirstTurn struct {
 //
 // The turn is not its caller's to cut off, since a call that is cut off is in doubt.
 func (e *Engine) TakeFirstTurn(r *Run, work func(context.Context, *FirstTurn) error) error {
-	if !e.firstTurns.TryRLock() {
+	if !e.holdOpen() {
 		return ErrStopping
 	}
-	defer e.firstTurns.RUnlock()
+	defer e.unqueued.RUnlock()
 	id := store.NewID("run")
 	r.ID, r.Root, r.State = id, id, Running
-	ctx, cancel := context.WithCancelCause(context.Background())
-	defer cancel(nil)
-	e.turns.Store(id, &turn{cancel, make(chan struct{}, 1)})
-	t := &FirstTurn{engine: e, run: r, release: sync.OnceFunc(func() { e.turns.Delete(id) })}
-	defer t.release()
-	select {
-	case <-e.draining:
-		return ErrStopping
-	default:
+	ctx, entered, err := e.enter(context.Background(), id)
+	if err != nil {
+		return err
 	}
+	defer entered.leave()
+	t := &FirstTurn{engine: e, run: r, release: entered.release}
 
 	var failure error
 	outcome, fault := e.drive(ctx, r, func(ctx context.Context, _ *Run) (Outcome, error) {
@@ -69,8 +63,8 @@ func (t *FirstTurn) Begin(tx *store.Tx) error {
 		return err
 	}
 	tx.After(func() { t.begun = true })
-	_, err := tx.Exec(`UPDATE runs SET has_turn = 1, node = $2 WHERE id = $1`, t.run.ID, t.engine.db.Node)
-	return err
+	tx.Write(`UPDATE runs SET has_turn = 1, node = $2 WHERE id = $1`, t.run.ID, t.engine.db.Node)
+	return nil
 }
 
 // End ends a turn that has begun, in this change or an earlier one.
@@ -95,22 +89,9 @@ func (t *FirstTurn) handOver(outcome Outcome, fault error) {
 	if fault != nil {
 		e.log.Warn("a run's turn failed", "run", t.run.ID, "error", fault)
 	}
-	for e.db.Update(context.Background(), func(tx *store.Tx) error { return t.end(tx, outcome, fault) }) != nil {
-		select {
-		case <-time.After(time.Second):
-		case <-e.draining:
-			t.run.State = Running
-			return
-		}
+	if !e.retryUntilStop(func() error {
+		return e.db.Update(context.Background(), func(tx *store.Tx) error { return t.end(tx, outcome, fault) })
+	}) {
+		t.run.State = Running
 	}
-}
-
-// awaitFirstTurns lets them finish until ctx ends, and then cuts them off.
-func (e *Engine) awaitFirstTurns(ctx context.Context) {
-	defer context.AfterFunc(ctx, func() {
-		for _, t := range e.turns.Range {
-			t.(*turn).cancel(nil)
-		}
-	})()
-	e.firstTurns.Lock() // for good
 }

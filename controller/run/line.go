@@ -17,7 +17,7 @@ const (
 	maxTurnsPerEmployee = 16  // of its workflows; the runs that have none are bounded by their concurrency
 )
 
-// nextInLine gives a turn to the oldest of an employee's runs whose workflow has
+// nextInLine finds the oldest of an employee's runs whose workflow has
 // room. It finds the head of each workflow's line by one seek, as lines can be long.
 const nextInLine = `WITH RECURSIVE
 	line AS NOT MATERIALIZED (SELECT workflow, seq FROM runs INDEXED BY runs_in_line WHERE state = 'queued' AND has_turn = 0 AND employee = $1),
@@ -25,25 +25,29 @@ const nextInLine = `WITH RECURSIVE
 	workflows (name) AS (
 		SELECT min(workflow) FROM line
 		UNION ALL SELECT (SELECT min(workflow) FROM line WHERE workflow > name) FROM workflows WHERE name IS NOT NULL)
-	UPDATE runs SET has_turn = 1 WHERE seq = (
+	SELECT ` + runColumns + ` FROM runs WHERE seq = (
 		SELECT min(head.seq) FROM workflows CROSS JOIN runs AS head
 		WHERE head.seq = (SELECT min(seq) FROM line WHERE workflow = name)
 			AND head.concurrency > (SELECT count(*) FROM working WHERE workflow = name)
-			AND (name = '' OR (SELECT count(*) FROM working WHERE workflow > '') < $2))
-	RETURNING id, thinks`
+			AND (name = '' OR (SELECT count(*) FROM working WHERE workflow > '') < $2))`
 
-// giveTurns queues up to most of an employee's runs. A run that waits has no
+// giveTurns gives turns to up to most of an employee's runs. A run that waits has no
 // turn, so an ask doesn't hold up the work behind it.
 func (e *Engine) giveTurns(tx *store.Tx, employee string, most int) error {
 	for range most {
 		var next Run
-		err := tx.QueryRow(nextInLine, employee, maxTurnsPerEmployee).Scan(&next.ID, &next.Thinks)
+		err := tx.QueryRow(nextInLine, employee, maxTurnsPerEmployee).Scan(next.columns()...)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if err := e.offer(tx, &next); err != nil {
+		taken, err := e.takeAtOnce(tx, &next)
+		if !taken {
+			tx.Write(`UPDATE runs SET has_turn = 1 WHERE id = $1`, next.ID)
+			err = e.offer(tx, &next)
+		}
+		if err != nil {
 			return err
 		}
 	}

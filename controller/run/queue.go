@@ -17,7 +17,7 @@ import (
 	"github.com/charter-controller/charter/controller/store"
 )
 
-// queue hands turns to workers, through River. One job is one turn of one run.
+// queue has the turns that the node which gave them couldn't take at once, in River. One job is one turn of one run.
 type queue struct {
 	client *river.Client[*sql.Tx]
 	bell   doorbell
@@ -34,11 +34,11 @@ func (turnArgs) Kind() string { return "turn" }
 
 type turnWorker struct {
 	river.WorkerDefaults[turnArgs]
-	take func(ctx context.Context, runID string) error
+	take func(ctx context.Context, runID string, thinks bool) error
 }
 
 func (w *turnWorker) Work(ctx context.Context, job *river.Job[turnArgs]) error {
-	return w.take(ctx, job.Args.Run)
+	return w.take(ctx, job.Args.Run, job.Queue == thinkingQueue)
 }
 
 // NextRetry stays short however long the fault lasts, so that work resumes soon after it.
@@ -46,7 +46,7 @@ func (w *turnWorker) NextRetry(job *river.Job[turnArgs]) time.Time {
 	return time.Now().Add(min(time.Duration(job.Attempt)*time.Second, 30*time.Second))
 }
 
-func openQueue(ctx context.Context, db *store.DB, log *slog.Logger, take func(context.Context, string) error) (*queue, error) {
+func openQueue(ctx context.Context, db *store.DB, log *slog.Logger, take func(context.Context, string, bool) error) (*queue, error) {
 	log = slog.New(warningsOnly{log.Handler()})
 	q := &queue{bell: doorbell{make(chan struct{}, 1), make(chan struct{}, 1)}}
 	driver := belledDriver{riversqlite.New(db.Pool()), q.bell}
@@ -89,7 +89,8 @@ func (e *Engine) offer(tx *store.Tx, r *Run) error {
 		name = thinkingQueue
 	}
 	e.tell(tx, topicQueued, name)
-	_, err := e.queue.client.InsertTx(context.Background(), tx.SQL, turnArgs{r.ID}, &river.InsertOpts{Queue: name})
+	ctx, sqlTx := tx.SQL()
+	_, err := e.queue.client.InsertTx(ctx, sqlTx, turnArgs{r.ID}, &river.InsertOpts{Queue: name})
 	return err
 }
 

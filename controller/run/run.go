@@ -2,8 +2,9 @@
 // wait and wakes them. A driver says what a run does. A waiting run is a row,
 // and holds no goroutine.
 //
-// It is the only importer of River, which hands the turns to workers. The
-// state of a run is in this package's own tables, never in River's.
+// A node with room to spare takes a turn in the commit that gives it. Other turns
+// go through River, which only this package imports. The state of a run is in
+// this package's own tables, never in River's.
 package run
 
 import (
@@ -75,6 +76,8 @@ type Run struct {
 
 	// The revision that it began in, and the digest of its workflow there. Both are empty until it begins.
 	Commit, Instructions string
+	// IsNew is true throughout the turn in which it begins, so it had no steps before that.
+	IsNew bool
 
 	State              State
 	Reason             string // what it waits for, or why it didn't succeed
@@ -124,6 +127,12 @@ func Get(ctx context.Context, from store.Reader, id string) (*Run, error) {
 		return nil, fmt.Errorf("%w: %q", ErrNotFound, id)
 	}
 	return &runs[0], nil
+}
+
+// HasEnded is for a run that is stored.
+func HasEnded(tx *store.Tx, id string) (ended bool, err error) {
+	err = tx.QueryRow(`SELECT ended_at IS NOT NULL FROM runs WHERE id = $1`, id).Scan(&ended)
+	return ended, err
 }
 
 // Filter picks runs. What is zero matches all.

@@ -123,12 +123,10 @@ func (e *Engine) Record(tx *store.Tx, runID string, s *Step) error {
 	if s.State.Finished() && s.EndedAt.IsZero() {
 		s.EndedAt = store.Now()
 	}
-	if err := keep(tx, runID, s.Input, s.Output); err != nil {
-		return err
-	}
+	keep(tx, runID, s.Input, s.Output)
 	e.tell(tx, topicChanged, runID)
-	_, err := tx.Exec(`INSERT INTO steps (run_id, key, state, input, output, error, started_at, ended_at, via) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+	tx.Write(`INSERT INTO steps (run_id, key, state, input, output, error, started_at, ended_at, via) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (run_id, key) DO UPDATE SET state = $3, output = $5, error = $6, ended_at = $8, via = $9`,
 		runID, s.Key, s.State, s.Input, s.Output, s.Error, s.StartedAt, s.EndedAt, s.Via)
-	return err
+	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"sync"
 	"time"
 
 	"github.com/charter-controller/charter/controller/store"
@@ -18,47 +17,11 @@ import (
 // store is well, so no run fails because the disk was full.
 const maxFaults = 10
 
-// turn is how the engine reaches a driver that is at work.
-type turn struct {
-	cancel  context.CancelCauseFunc
-	signals chan struct{}
-}
-
-func (e *Engine) turnOf(runID string) *turn {
-	stored, _ := e.turns.Load(runID)
-	t, _ := stored.(*turn)
-	return t
-}
-
-// Signals receives when a run is signalled during the turn that it is in. A
-// driver that doesn't listen misses nothing: its run gets another turn.
-func (e *Engine) Signals(runID string) <-chan struct{} { return e.turnOf(runID).signals }
-
-// takeTurn returns an error only if the store fails. The queue then calls it again.
-func (e *Engine) takeTurn(ctx context.Context, runID string) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	if _, busy := e.turns.LoadOrStore(runID, &turn{cancel, make(chan struct{}, 1)}); busy {
-		return errors.New("the run's last turn has not ended")
-	}
-	release := sync.OnceFunc(func() { e.turns.Delete(runID) })
-	defer release()
-
-	// A turn is always begun and ended on record, whatever cancels the work between.
-	record := context.WithoutCancel(ctx)
-	var r *Run
-	err := e.db.UpdateCurrent(record, func(tx *store.Tx) (err error) {
-		r, err = e.beginTurn(tx, runID)
-		return err
-	})
-	if errors.Is(err, errNoTurn) {
-		return nil
-	} else if err != nil {
-		return err
-	}
+// work drives a run whose turn has begun, and ends the turn. It returns an error only if the store fails.
+func (e *Engine) work(ctx context.Context, t *turn, r *Run) error {
 	end := func(outcome Outcome, fault error) error {
-		return e.db.Update(record, func(tx *store.Tx) error {
-			tx.After(release) // before the next turn, which this commit may give
+		return e.db.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+			tx.After(t.release) // before the next turn, which this commit may give
 			return e.endTurn(tx, r, outcome, fault)
 		})
 	}
@@ -68,7 +31,7 @@ func (e *Engine) takeTurn(ctx context.Context, runID string) error {
 			return nil
 		}
 	}
-	e.log.Warn("a run's turn failed", "run", runID, "error", fault)
+	e.log.Warn("a run's turn failed", "run", r.ID, "error", fault)
 	if e.db.Problem() != nil {
 		return fault // which isn't the run's, and doesn't count against it
 	}
@@ -77,31 +40,33 @@ func (e *Engine) takeTurn(ctx context.Context, runID string) error {
 
 var errNoTurn = errors.New("the run has no turn to give, or another node has it")
 
-func (e *Engine) beginTurn(tx *store.Tx, runID string) (*Run, error) {
+// claimTurn begins a turn that was offered to every node.
+func (e *Engine) claimTurn(tx *store.Tx, runID string) (*Run, error) {
 	claimed, err := store.All(context.Background(), tx, (*Run).columns,
 		`UPDATE runs SET node = $2 WHERE id = $1 AND has_turn = 1 AND node IN ('', $2) RETURNING `+runColumns, runID, e.db.Node)
 	if len(claimed) == 0 {
 		return nil, cmp.Or(err, errNoTurn)
+	} else if claimed[0].State.Ended() {
+		return &claimed[0], nil
 	}
-	r := &claimed[0]
-	if r.State.Ended() {
-		return r, nil
-	}
-	if before := r.Concurrency; r.Commit == "" {
-		// The rest of the line follows a new concurrency too.
-		if e.Admit(r); r.Concurrency != before {
-			if _, err := tx.Exec(`UPDATE runs SET concurrency = $3 WHERE ended_at IS NULL AND employee = $1 AND workflow = $2`, r.Employee, r.Workflow, r.Concurrency); err != nil {
-				return nil, err
-			}
-			if err := e.giveTurns(tx, r.Employee, maxTurnsPerEmployee); err != nil {
-				return nil, err
-			}
-		}
+	return &claimed[0], e.beginTurn(tx, &claimed[0])
+}
+
+func (e *Engine) beginTurn(tx *store.Tx, r *Run) error {
+	concurrency := r.Concurrency
+	if r.IsNew = r.Commit == ""; r.IsNew {
+		e.Admit(r)
 	}
 	r.State = Running
-	e.tell(tx, topicChanged, runID)
-	_, err = tx.Exec(`UPDATE runs SET state = 'running', reason = '', woken = 0, commit_hash = $2, instructions = $3 WHERE id = $1`, r.ID, r.Commit, r.Instructions)
-	return r, err
+	e.tell(tx, topicChanged, r.ID)
+	tx.Write(`UPDATE runs SET has_turn = 1, node = $2, state = 'running', reason = '', woken = 0, commit_hash = $3, instructions = $4 WHERE id = $1`,
+		r.ID, e.db.Node, r.Commit, r.Instructions)
+	if r.Concurrency == concurrency {
+		return nil
+	}
+	// The rest of the line follows a new concurrency too.
+	tx.Write(`UPDATE runs SET concurrency = $3 WHERE ended_at IS NULL AND employee = $1 AND workflow = $2`, r.Employee, r.Workflow, r.Concurrency)
+	return e.giveTurns(tx, r.Employee, maxTurnsPerEmployee)
 }
 
 func (e *Engine) drive(ctx context.Context, r *Run, driver Driver) (outcome Outcome, err error) {
@@ -146,6 +111,9 @@ func (e *Engine) endTurn(tx *store.Tx, r *Run, outcome Outcome, fault error) err
 		if err := e.closeSteps(tx, r); err != nil {
 			return err
 		}
+	}
+	if r.Workflow != "" {
+		return e.giveTurns(tx, r.Employee, 1) // all that it has made room for
 	}
 	return e.giveTurns(tx, r.Employee, maxTurnsPerEmployee)
 }

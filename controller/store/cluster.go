@@ -157,18 +157,21 @@ func (db *DB) renew(ctx context.Context) (othersSilent bool, err error) {
 	return othersSilent, err
 }
 
-// enter waits for the turn to write, and returns the epoch. A node that has been put out gets no further.
-func (db *DB) enter(tx *sql.Tx) (epoch int64, err error) {
-	if db.cluster == nil {
-		return 0, nil
-	} else if _, err := tx.Exec(`SELECT pg_advisory_xact_lock(` + writeLock + `)`); err != nil {
-		return 0, err
+// enter waits for the turn to write, and reads the epoch. A node that has been put out gets no further.
+func (c *commit) enter() {
+	db := c.db
+	if c.alone = true; db.cluster == nil {
+		return
 	}
-	if err = tx.QueryRow(`SELECT epoch FROM cluster, nodes WHERE id = $1`, db.Node).Scan(&epoch); errors.Is(err, sql.ErrNoRows) {
-		db.cluster.evict()
-		return 0, ErrEvicted
-	}
-	return epoch, err
+	c.write(`SELECT pg_advisory_xact_lock(` + writeLock + `)`)
+	c.unsent.Queue(`SELECT epoch, NOT EXISTS (SELECT 1 FROM nodes WHERE id <> $1) FROM cluster, nodes WHERE id = $1`, db.Node).QueryRow(func(row pgx.Row) error {
+		err := row.Scan(&c.epoch, &c.alone)
+		if errors.Is(err, pgx.ErrNoRows) {
+			db.cluster.evict()
+			return ErrEvicted
+		}
+		return err
+	})
 }
 
 // Evicted is closed once the node knows that it has been put out.

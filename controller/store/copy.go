@@ -43,7 +43,7 @@ func (db *DB) Snapshot(ctx context.Context, to string) error {
 	if err != nil {
 		return err
 	}
-	err = copied.Update(ctx, func(tx *Tx) error { return copyTables(ctx, tx, &Tx{SQL: moment, db: db}, tx) })
+	err = copied.Update(ctx, func(tx *Tx) error { return copyTables(ctx, tx, &Tx{commit: &commit{db: db, sql: moment}}, tx) })
 	return errors.Join(err, copied.Close())
 }
 

@@ -14,7 +14,7 @@ type epochs struct {
 	reload func(context.Context) error
 }
 
-// ErrBehind means that another node has changed what this one keeps in memory. CatchUp mends that.
+// ErrBehind means that what this node keeps in memory is out of date. CatchUp mends that.
 var ErrBehind = errors.New("this node hasn't caught up with the cluster")
 
 // TopicEpoch is told to the other nodes when the epoch moves on.
@@ -30,13 +30,21 @@ func (db *DB) OnBehind(reload func(context.Context) error) {
 // Announce is for a change to what nodes keep in memory. No node allows another call until it has that.
 func (tx *Tx) Announce() error {
 	if !tx.IsPostgres() {
+		tx.commit.epoch++ // for the rest of the commit, since memory follows only after it
 		return nil
 	}
 	tx.Tell(TopicEpoch, "")
-	return tx.QueryRow(`UPDATE cluster SET epoch = epoch + 1 RETURNING epoch`).Scan(tx.epoch)
+	return tx.QueryRow(`UPDATE cluster SET epoch = epoch + 1 RETURNING epoch`).Scan(&tx.commit.epoch)
 }
 
-func (tx *Tx) isBehind() bool { return tx.IsPostgres() && *tx.epoch > tx.db.cluster.epochs.seen.Load() }
+// IsBehind reports whether something has been announced that this node may not have in memory yet.
+func (tx *Tx) IsBehind() bool {
+	c := tx.commit
+	if c.db.cluster == nil {
+		return c.epoch > 0
+	}
+	return c.epoch > c.db.cluster.epochs.seen.Load()
+}
 
 // CatchUp returns once this node has all that was announced before the call.
 func (db *DB) CatchUp(ctx context.Context) error {

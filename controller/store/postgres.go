@@ -52,7 +52,7 @@ func OpenPostgres(ctx context.Context, dir, address string) (*DB, error) {
 	db.writer.SetMaxOpenConns(1)
 	db.readers.SetMaxOpenConns(maxReaders)
 	db.readers.SetMaxIdleConns(maxReaders)
-	go db.commitWrites()
+	go db.serveUpdates()
 	if err = db.migrate(ctx); err == nil {
 		err = db.join(ctx)
 	}

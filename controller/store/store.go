@@ -26,7 +26,7 @@ type DB struct {
 
 	writer, readers *sql.DB
 	lock            *os.File
-	writes          chan *write
+	updates         chan *update
 	closing, closed chan struct{}
 	cluster         *cluster // nil on SQLite
 	unwritable      atomic.Pointer[Problem]
@@ -54,7 +54,7 @@ func (db *DB) QueryRowContext(ctx context.Context, query string, args ...any) *s
 func (db *DB) IsPostgres() bool { return db.cluster != nil }
 
 func newDB(dir string) (db *DB, err error) {
-	db = &DB{Node: NewID("node"), writes: make(chan *write), closing: make(chan struct{}), closed: make(chan struct{})}
+	db = &DB{Node: NewID("node"), updates: make(chan *update), closing: make(chan struct{}), closed: make(chan struct{})}
 	db.clock.began = time.Now()
 	db.lock, err = lockFolder(dir)
 	return db, err
@@ -69,7 +69,7 @@ func Open(ctx context.Context, dir string) (*DB, error) {
 	file := (&url.URL{Scheme: "file", Opaque: (&url.URL{Path: filepath.Join(dir, File)}).EscapedPath()}).String() + "?_pragma=busy_timeout(10000)"
 	db.writer = openPool(file+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(67108864)", 1)
 	db.readers = openPool(file+"&_pragma=query_only(1)", 4)
-	go db.commitWrites()
+	go db.serveUpdates()
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database in %s: %w", dir, err), db.Close())
 	}

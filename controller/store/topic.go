@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"strings"
 	"sync"
@@ -48,7 +47,7 @@ func (t *topics) deliver(topic Topic, key string) {
 
 // Tell sends news to the other nodes, if the change commits. A key that isn't one short line is heard as an empty one.
 func (tx *Tx) Tell(topic Topic, key string) {
-	if !tx.IsPostgres() {
+	if tx.commit.alone {
 		return
 	} else if len(key) > maxKey || strings.Contains(key, "\n") || key != Text(key) {
 		key = ""
@@ -62,24 +61,22 @@ const maxPayload, maxKey = 7000, 900
 const channel = `'charter_' || md5(current_schema())`
 
 // sendNews puts all of a commit's news in as few notifications as it fits in, each led by the sender.
-func (db *DB) sendNews(tx *sql.Tx, batch []*write) error {
+// A node that joins meanwhile misses nothing: it takes a turn at writing before it reads.
+func (c *commit) sendNews(batch []*update) {
 	var news []string
-	for _, w := range batch {
-		if w.err == nil {
-			news = append(news, w.news...)
+	for _, u := range batch {
+		if u.err == nil {
+			news = append(news, u.news...)
 		}
 	}
 	slices.Sort(news)
 	for news = slices.Compact(news); len(news) > 0; {
-		payload := db.Node
+		payload := c.db.Node
 		for ; len(news) > 0 && len(payload) < maxPayload; news = news[1:] {
 			payload += "\n" + news[0]
 		}
-		if _, err := tx.Exec(`SELECT pg_notify(`+channel+`, $1)`, payload); err != nil {
-			return err
-		}
+		c.write(`SELECT pg_notify(`+channel+`, $1)`, payload)
 	}
-	return nil
 }
 
 func (db *DB) listen(ctx context.Context) {

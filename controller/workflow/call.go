@@ -54,7 +54,7 @@ func (t *turn) pursue(ctx context.Context, v *visit, c *call) run.Step {
 	for !c.inFlight {
 		mayRetry := c.record.State == run.StepFailed || c.record.State == run.StepInterrupted
 		if c.attempt == 0 || mayRetry && c.attempt < v.step.Attempts {
-			t.nextAttempt(ctx, c)
+			t.nextAttempt(ctx, v, c)
 			continue
 		}
 		if c.record.State.Finished() {
@@ -74,12 +74,12 @@ func (t *turn) pursue(ctx context.Context, v *visit, c *call) run.Step {
 	return run.Step{}
 }
 
-func (t *turn) nextAttempt(ctx context.Context, c *call) {
+func (t *turn) nextAttempt(ctx context.Context, v *visit, c *call) {
 	if c.attempt++; c.attempt > 1 {
 		c.lastFailure = c.record.Error
 		c.notBefore = c.record.EndedAt.Add(min(50*time.Millisecond<<c.attempt, 10*time.Second))
 	}
-	c.record = t.recall(ctx, run.AttemptKey(c.key, c.attempt))
+	c.record = t.recall(ctx, v, run.AttemptKey(c.key, c.attempt))
 }
 
 func (t *turn) isDue(ctx context.Context, v *visit, c *call) bool {

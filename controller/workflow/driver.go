@@ -66,8 +66,10 @@ func failed(err error) (run.Outcome, error) {
 // checkStanding ends a run whose workflow was removed, switched off or degraded
 // while it was in line. Once it has taken a step, only the gate can stop it.
 func (t *turn) checkStanding(ctx context.Context) (run.Outcome, error) {
-	if begun, err := run.HasSteps(ctx, t.DB, t.run.ID); err != nil || begun {
-		return run.Outcome{}, err
+	if !t.run.IsNew {
+		if begun, err := run.HasSteps(ctx, t.DB, t.run.ID); err != nil || begun {
+			return run.Outcome{}, err
+		}
 	}
 	live := t.Current().Live
 	standing := dispatch.Standing{State: dispatch.Disabled, Reason: "its workflow was removed before it started"}

@@ -48,7 +48,7 @@ func (t *turn) render(ctx context.Context, v *visit, c *call) (work, error) {
 // changed. It has one attempt, as a second would come to the same.
 func (t *turn) own(ctx context.Context, v *visit, work func(context.Context, *visit) error) run.Step {
 	if v.record.Key == "" {
-		v.record = t.recall(ctx, v.key())
+		v.record = t.recall(ctx, v, v.key())
 	}
 	if v.record.State.Finished() || !t.mayStart(ctx) {
 		return v.record

@@ -145,7 +145,10 @@ func (t *turn) noteWait(v *visit, record run.Step) {
 }
 
 // recall returns the record under a key. After a fault, no step starts or is stored on its word.
-func (t *turn) recall(ctx context.Context, key string) run.Step {
+func (t *turn) recall(ctx context.Context, v *visit, key string) run.Step {
+	if t.run.IsNew && v.frame.parent == nil { // only a loop's body is walked twice in a turn
+		return run.Step{Key: key}
+	}
 	record, err := run.GetStep(ctx, t.DB, t.run.ID, key)
 	t.fault = cmp.Or(t.fault, err)
 	return record
