@@ -140,9 +140,7 @@ func (p *passage) bind() {
 
 // admit leaves the step started only if the call is to be made now.
 func (p *passage) admit(ctx context.Context, tx *store.Tx) error {
-	if ended, err := run.HasEnded(tx, p.Run.ID); err != nil || ended {
-		return cmp.Or(err, run.ErrCancelled)
-	} else if p.Pauses.Reason(p.Run.Employee) != "" {
+	if run.RequireOpen(tx, p.Run.ID); p.Pauses.Reason(p.Run.Employee) != "" {
 		return ErrPaused
 	}
 	if p.Step.State == "" {

@@ -17,19 +17,19 @@ const (
 	maxTurnsPerEmployee = 16  // of its workflows; the runs that have none are bounded by their concurrency
 )
 
-// nextInLine finds the oldest of an employee's runs whose workflow has
-// room. It finds the head of each workflow's line by one seek, as lines can be long.
+// nextInLine finds the oldest of an employee's runs whose workflow has room. It finds the head
+// of each workflow's line by one seek, as lines can be long. PostgreSQL may scan for a join or a min.
 const nextInLine = `WITH RECURSIVE
 	line AS NOT MATERIALIZED (SELECT workflow, seq FROM runs INDEXED BY runs_in_line WHERE state = 'queued' AND has_turn = 0 AND employee = $1),
 	working AS NOT MATERIALIZED (SELECT workflow FROM runs INDEXED BY runs_with_turn WHERE has_turn = 1 AND employee = $1),
 	workflows (name) AS (
-		SELECT min(workflow) FROM line
-		UNION ALL SELECT (SELECT min(workflow) FROM line WHERE workflow > name) FROM workflows WHERE name IS NOT NULL)
+		SELECT (SELECT workflow FROM line ORDER BY workflow LIMIT 1)
+		UNION ALL SELECT (SELECT workflow FROM line WHERE workflow > name ORDER BY workflow LIMIT 1) FROM workflows WHERE name IS NOT NULL),
+	heads AS MATERIALIZED (
+		SELECT name, (SELECT seq FROM line WHERE workflow = name ORDER BY seq LIMIT 1) AS head FROM workflows
+		WHERE name = '' OR name > '' AND (SELECT count(*) FROM working WHERE workflow > '') < $2)
 	SELECT ` + runColumns + ` FROM runs WHERE seq = (
-		SELECT min(head.seq) FROM workflows CROSS JOIN runs AS head
-		WHERE head.seq = (SELECT min(seq) FROM line WHERE workflow = name)
-			AND head.concurrency > (SELECT count(*) FROM working WHERE workflow = name)
-			AND (name = '' OR (SELECT count(*) FROM working WHERE workflow > '') < $2))`
+		SELECT min(head) FROM heads WHERE (SELECT concurrency FROM runs WHERE seq = head) > (SELECT count(*) FROM working WHERE workflow = name))`
 
 // giveTurns gives turns to up to most of an employee's runs. A run that waits has no
 // turn, so an ask doesn't hold up the work behind it.

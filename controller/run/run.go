@@ -129,10 +129,9 @@ func Get(ctx context.Context, from store.Reader, id string) (*Run, error) {
 	return &runs[0], nil
 }
 
-// HasEnded is for a run that is stored.
-func HasEnded(tx *store.Tx, id string) (ended bool, err error) {
-	err = tx.QueryRow(`SELECT ended_at IS NOT NULL FROM runs WHERE id = $1`, id).Scan(&ended)
-	return ended, err
+// RequireOpen fails a change with ErrCancelled if a run has ended.
+func RequireOpen(tx *store.Tx, id string) {
+	tx.Require(ErrCancelled, `SELECT ended_at IS NULL FROM runs WHERE id = $1`, id)
 }
 
 // Filter picks runs. What is zero matches all.

@@ -164,14 +164,14 @@ func (c *commit) enter() {
 		return
 	}
 	c.write(`SELECT pg_advisory_xact_lock(` + writeLock + `)`)
-	c.unsent.Queue(`SELECT epoch, NOT EXISTS (SELECT 1 FROM nodes WHERE id <> $1) FROM cluster, nodes WHERE id = $1`, db.Node).QueryRow(func(row pgx.Row) error {
+	c.read(func(row row) error {
 		err := row.Scan(&c.epoch, &c.alone)
-		if errors.Is(err, pgx.ErrNoRows) {
+		if errors.Is(err, sql.ErrNoRows) {
 			db.cluster.evict()
 			return ErrEvicted
 		}
 		return err
-	})
+	}, `SELECT epoch, NOT EXISTS (SELECT 1 FROM nodes WHERE id <> $1) FROM cluster, nodes WHERE id = $1`, db.Node)
 }
 
 // Evicted is closed once the node knows that it has been put out.

@@ -112,6 +112,20 @@ func (c *commit) write(query string, args ...any) {
 	}
 }
 
+// row is either driver's. A missing one is sql.ErrNoRows.
+type row interface{ Scan(...any) error }
+
+// read is write for a statement that gives one row, which may fail the change.
+func (c *commit) read(check func(row) error, query string, args ...any) {
+	switch query, args = c.db.fit(query, args); {
+	case c.failure != nil:
+	case c.db.IsPostgres():
+		c.unsent.Queue(query, args...).QueryRow(func(r pgx.Row) error { return check(r) })
+	default:
+		c.failure = check(c.sql.QueryRow(query, args...))
+	}
+}
+
 // ready returns the context for a statement that waits for its answer. After a
 // failed write it has ended, since SQLite may have dropped the transaction.
 func (c *commit) ready() context.Context {

@@ -33,6 +33,17 @@ func (tx *Tx) Exec(query string, args ...any) (int64, error) {
 // one, and if it fails, so does the change. On PostgreSQL it saves a round trip.
 func (tx *Tx) Write(query string, args ...any) { tx.commit.write(query, args...) }
 
+// Require fails the change with unmet unless a query gives true. As with Write, that may show only at the change's end.
+func (tx *Tx) Require(unmet error, query string, args ...any) {
+	var holds bool
+	tx.commit.read(func(row row) error {
+		if err := row.Scan(&holds); err != nil || holds {
+			return err
+		}
+		return unmet
+	}, query, args...)
+}
+
 func (tx *Tx) QueryContext(_ context.Context, query string, args ...any) (*sql.Rows, error) {
 	query, args = tx.commit.db.fit(query, args)
 	return tx.commit.sql.QueryContext(tx.commit.ready(), query, args...)
