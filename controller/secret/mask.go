@@ -84,3 +84,27 @@ func (s *Store) Mask(text []byte) []byte {
 
 // MaskText is Mask for a string.
 func (s *Store) MaskText(text string) string { return string(s.Mask([]byte(text))) }
+
+// MaskStart is MaskText for text that may go on. It leaves off an end that could become
+// a secret, so what it returns is the start of what it will return for more of the text.
+func (s *Store) MaskStart(text string) string {
+	return string(s.Mask(s.settled([]byte(text))))
+}
+
+// settled cuts text at the last place that no secret lies across, or still could.
+func (s *Store) settled(text []byte) []byte {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	cut := len(text)
+	for before := -1; cut != before; {
+		before = cut
+		for _, spelling := range s.spellings {
+			for at := max(cut-len(spelling)+1, 0); at < cut; at++ {
+				if bytes.HasPrefix(spelling, text[at:min(at+len(spelling), len(text))]) {
+					cut = at
+				}
+			}
+		}
+	}
+	return text[:cut]
+}

@@ -41,6 +41,28 @@ func TestASecretIsFoundHoweverItIsEncoded(t *testing.T) {
 	})
 }
 
+func TestTextThatStreamsNeverShowsWhatWillBeMasked(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		store, text := secret.NewStore(nil, "/state"), ""
+		for _, value := range rapid.SliceOfN(rapid.StringMatching(`[xy]{6,12}`), 1, 3).Draw(t, "values") {
+			store.Remember(value)
+			text += value + rapid.StringMatching(`[xy ]{0,6}`).Draw(t, "after")
+		}
+		text += "."
+		shown := ""
+		for end := range len(text) {
+			next := store.MaskStart(text[:end+1])
+			if !strings.HasPrefix(next, shown) {
+				t.Fatalf("%q showed %q, and then %q", text, shown, next)
+			}
+			shown = next
+		}
+		if want := store.MaskText(text); shown != want {
+			t.Fatalf("got %q, want %q", shown, want)
+		}
+	})
+}
+
 func TestPartsOfASecretAreMasked(t *testing.T) {
 	store, line := secret.NewStore(nil, "/state"), strings.Repeat("Ab3", 20)
 	store.Remember("Bearer t0ken-alone")
