@@ -28,5 +28,5 @@ func (a *Agent) Draft(runID string) string {
 	a.drafts.mu.Lock()
 	draft := string(a.drafts.byRun[runID])
 	a.drafts.mu.Unlock()
-	return a.Gate.Secrets.MaskText(draft)
+	return a.Gate.Secrets.MaskStart(draft)
 }

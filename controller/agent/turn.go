@@ -55,6 +55,7 @@ func (s *session) entryOf(reply answered) conversation.Entry {
 	entry.Role, entry.Text = model.Assistant, s.Gate.Secrets.MaskText(entry.Text)
 	switch reply.Stop {
 	case model.TooLong:
+		entry.Text = s.Gate.Secrets.MaskStart(reply.Text)
 		entry.Calls, entry.Problem = nil, fmt.Sprintf("the model's reply was cut off at %d tokens, which is all that its output_tokens and the budgets left it", reply.allowed)
 	case model.Refused:
 		entry.Calls, entry.Problem = nil, "the model refused to answer"
