@@ -121,10 +121,6 @@ func (s *session) attempt(ctx context.Context, request model.Request, extra []bu
 
 	reply, failed := client.Ask(ctx, request)
 	used := budget.Tokens{Input: reply.Usage.Input + reply.Usage.Cached/cachedShare, Output: reply.Usage.Output}
-	if failed == nil { // a server that counts nothing isn't free
-		used = budget.Tokens{Input: cmp.Or(used.Input, wanted.Input), Output: cmp.Or(used.Output, reply.Tokens())}
-		s.heard()
-	}
 	settle := func(tx *store.Tx) error {
 		tx.After(func() {
 			s.Gate.Metrics.CountTokens(reply.Usage.Input, reply.Usage.Cached, reply.Usage.Output, failed == nil)
@@ -132,6 +128,7 @@ func (s *session) attempt(ctx context.Context, request model.Request, extra []bu
 		return budget.Settle(tx, holder, limits, used)
 	}
 	if failed == nil {
+		s.heard()
 		return answered{reply, client.Settings.Model, request.MaxTokens, settle}, nil
 	} else if err := s.DB.Update(context.WithoutCancel(ctx), settle); err != nil || ctx.Err() != nil {
 		return answered{}, cmp.Or(err, ctx.Err())

@@ -237,6 +237,17 @@ func TestBudgetsAreFiniteAndReserved(t *testing.T) {
 	})
 }
 
+func TestACutStreamUsesUpBudget(t *testing.T) {
+	eachProvider(t, func(t *testing.T, provider string) {
+		inBubble(t, provider, staff("ada", "budget: {tokens_per_run: 20000}"), func(t *testing.T, o *office) {
+			o.try("#cut", reply{Text: strings.Repeat("A few words. ", 1800), Cut: true})
+			id, _ := o.tell("ada", "#cut")
+			o.reaches(id, "failed", "ada's budget.tokens_per_run")
+			equal(t, len(o.requests("#cut")) <= 3, true, len(o.requests("#cut")))
+		})
+	})
+}
+
 func TestToolsAreLoadedOnNeed(t *testing.T) {
 	company := staff("ada", "operations: {kb.article.archive: blocked}",
 		`"requires": {"interfaces": ["kb", "sms"], "tools": ["list_files"]}`, `"scopes": {"desk": {"tools": ["read_file", "delegate"]}}`,

@@ -54,7 +54,7 @@ func streamAnthropic(ctx context.Context, x *exchange, request messagesBody, d *
 		return problemOf(0, nil, []byte(reported.RawJSON()))
 	}
 	if !reader.ended {
-		return cmp.Or(stream.Err(), unfinished(response))
+		return cmp.Or(stream.Err(), x.unfinished())
 	}
 	switch reader.reason {
 	case anthropic.StopReasonModelContextWindowExceeded:

@@ -22,8 +22,8 @@ type Client struct {
 	HTTP     *http.Client // nil is http.DefaultClient
 }
 
-// Ask makes one streamed attempt at a turn. With an error, the reply holds only the usage that
-// the provider had reported by then. A MaxTokens of zero is the model's output_tokens.
+// Ask makes one streamed attempt at a turn. With an error, the reply holds only its usage.
+// A MaxTokens of zero is the model's output_tokens.
 func (c Client) Ask(ctx context.Context, request Request) (Reply, error) {
 	ask := map[string]func(context.Context, *exchange, Request, *draft) error{Anthropic: askAnthropic, OpenAI: askOpenAI}[c.Settings.Provider]
 	if ask == nil {
@@ -34,14 +34,18 @@ func (c Client) Ask(ctx context.Context, request Request) (Reply, error) {
 	sent.Messages = sendable(request.Messages, len(request.Tools) > 0)
 
 	d := draft{onText: request.OnText, reasoning: reasoning{By: c.author()}}
-	if err := c.attempt(ctx, func(ctx context.Context, x *exchange) error { return ask(ctx, x, sent, &d) }); err != nil {
+	var streamed bool
+	err := c.attempt(ctx, func(ctx context.Context, x *exchange) error {
+		defer func() { streamed = x.streaming }()
+		return ask(ctx, x, sent, &d)
+	})
+	if err == nil || streamed {
+		d.completeUsage(request)
+	}
+	if err != nil {
 		return Reply{Usage: d.usage}, err
 	}
-	reply := d.reply(request.Messages)
-	if reply.Usage == (Usage{}) { // a server that counts nothing must still use up a budget
-		reply.Usage = Usage{Input: Estimate(request), Output: reply.Tokens()}
-	}
-	return reply, nil
+	return d.reply(request.Messages), nil
 }
 
 // author names the one model that a turn's reasoning means anything to.

@@ -51,6 +51,17 @@ func (d *draft) beginCall(id, name string) *draftCall {
 
 func (d *draft) tooLarge() bool { return d.size > maxReply || len(d.calls) > maxCalls }
 
+// completeUsage estimates what the provider didn't count, so that no reply is free.
+// The count of output comes last in a stream, so one that was cut has at most an early figure.
+func (d *draft) completeUsage(request Request) {
+	if d.usage.Input+d.usage.Cached == 0 {
+		d.usage.Input = Estimate(request)
+	}
+	if d.usage.Output == 0 || d.stop == "" {
+		d.usage.Output = max(d.usage.Output, tokensIn(d.size))
+	}
+}
+
 // validID is what both providers take as a call's id.
 var validID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,40}$`)
 

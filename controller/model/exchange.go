@@ -29,7 +29,8 @@ var (
 // redirects, size, silence and failures are dealt with in one way.
 type exchange struct {
 	Client
-	silence *time.Timer
+	silence   *time.Timer
+	streaming bool // the provider has taken the request on, and so may charge for it
 }
 
 // attempt gives do an exchange, and explains its failure.
@@ -67,6 +68,7 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 		return nil, problemOf(response.StatusCode, response.Header, body)
 	}
 	x.silence.Reset(maxSilence)
+	x.streaming = strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
 	response.Body = &watchedBody{ReadCloser: response.Body, silence: x.silence}
 	return response, nil
 }
@@ -87,8 +89,8 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 }
 
 // unfinished says why a response ended with no last event.
-func unfinished(response *http.Response) error {
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+func (x *exchange) unfinished() error {
+	if !x.streaming {
 		return errNoStream
 	}
 	return errCut

@@ -84,7 +84,7 @@ type Reply struct {
 	Usage Usage
 }
 
-// Usage is what the provider counted. Input leaves out what was read from its cache.
+// Usage is what the provider counted, or where it didn't, an estimate. Input leaves out what was read from its cache.
 type Usage struct{ Input, Cached, Output int64 }
 
 // ErrContextFull means that the request is more than the model can take in.

@@ -47,7 +47,7 @@ func askOpenAI(ctx context.Context, x *exchange, request Request, d *draft) erro
 	}
 	switch {
 	case stream.Err() != nil || reader.reason == "" || reader.reason == "abort" || reader.reason == "error":
-		return cmp.Or(stream.Err(), unfinished(response))
+		return cmp.Or(stream.Err(), x.unfinished())
 	case reader.reason == "content_filter" || reader.refused:
 		d.stop = Refused
 	case reader.reason == "length":

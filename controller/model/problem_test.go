@@ -86,9 +86,17 @@ func TestFailuresInServersOwnWords(t *testing.T) {
 	}
 }
 
-func TestACutStreamReportsTheUsageSoFar(t *testing.T) {
-	client, _ := scripted(t, model.Anthropic, modeltest.Reply{Text: "Half", Cut: true, Usage: &model.Usage{Input: 30, Cached: 5, Output: 9}})
-	same(t, fails(t, client, failure{says: "cut off", transient: true}).Usage, model.Usage{Input: 30, Cached: 5, Output: 1})
+func TestACutStreamHasAUsageAndARefusedRequestHasNone(t *testing.T) {
+	cut := modeltest.Reply{Text: strings.Repeat("abc", 500), Cut: true, Usage: &model.Usage{Input: 30, Cached: 5, Output: 400}}
+	for provider, want := range map[string]model.Usage{
+		model.Anthropic: {Input: 30, Cached: 5, Output: 510}, // it counts the input first
+		model.OpenAI:    {Input: model.Estimate(hello), Output: 510},
+	} {
+		client, _ := scripted(t, provider, cut)
+		same(t, fails(t, client, failure{says: "cut off", transient: true}).Usage, want)
+		client, _ = scripted(t, provider, modeltest.Reply{Status: 529})
+		same(t, fails(t, client, failure{says: "unavailable", transient: true}).Usage, model.Usage{})
+	}
 }
 
 func TestARedirectIsNotFollowed(t *testing.T) {
