@@ -16,6 +16,8 @@ type Event struct {
 	Name    string
 	Payload run.Data
 	Cause   *run.Run // nil for a watch's line
+	// Confined is set if the cause worked in an isolated context, which its listeners then keep to.
+	Confined bool
 	// Claim, if set, makes the same event again start nothing.
 	Claim string
 }
@@ -44,6 +46,7 @@ func (d *Dispatcher) Emit(tx *store.Tx, event Event) error {
 		}
 		r, err := newRun(listener.Workflow, req)
 		if err == nil && event.Cause != nil {
+			r.Confined = event.Confined
 			err = Inherit(tx, r, event.Cause)
 		} else if err == nil {
 			err = d.checkRoom(tx, req)

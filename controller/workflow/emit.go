@@ -46,7 +46,7 @@ func (t *turn) emit(ctx context.Context, top *frame) (run.Outcome, error) {
 	var err error
 	var events []dispatch.Event
 	for _, name := range slices.Sorted(maps.Keys(payloads)) {
-		event := dispatch.Event{Origin: t.run.Employee, Name: name, Cause: t.run}
+		event := dispatch.Event{Origin: t.run.Employee, Name: name, Cause: t.run, Confined: t.desk(t.Current().Live).Context != ""}
 		if event.Payload, err = t.merge(ctx, payloads[name]); err != nil {
 			return outcome, err
 		}
