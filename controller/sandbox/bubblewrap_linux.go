@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -20,13 +21,15 @@ func startBubblewrap(j *job) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	var sealed *os.File
-	if j.sealed != "" {
-		if sealed, err = openFolderIn(j.dir, j.sealed); err != nil {
+	var sealed []*os.File
+	defer func() { closeAll(sealed...) }()
+	for i, name := range j.sealed {
+		folder, err := openFolderIn(j.sealedIn, name)
+		if err != nil {
 			return nil, err
 		}
-		defer sealed.Close()
-		options = append(options, "--ro-bind-fd", "6", filepath.Join(j.dir, j.sealed))
+		sealed = append(sealed, folder)
+		options = append(options, "--ro-bind-fd", strconv.Itoa(6+i), filepath.Join(j.sealedIn, name))
 	}
 	options = append(options, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--chdir", cmp.Or(j.dir, "/tmp"))
 	if j.network {
@@ -53,7 +56,7 @@ func startBubblewrap(j *job) (*process, error) {
 	defer closeAll(optionsFile, filterFile)
 
 	cmd := j.command("bwrap", append([]string{"--args", "3", "--seccomp", "4", "--json-status-fd", "5", "--", j.program}, j.args...)...)
-	cmd.ExtraFiles = []*os.File{optionsFile, filterFile, status, sealed} // a nil one is closed
+	cmd.ExtraFiles = append([]*os.File{optionsFile, filterFile, status}, sealed...)
 	// A new session has no terminal. Made here and not by bwrap, its group includes the namespace's
 	// first process from the start, and when that one dies the kernel kills the rest.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}

@@ -18,10 +18,12 @@ type job struct {
 	program string // absolute
 	args    []string
 	dir     string
-	sealed  string // relative to dir
 	env     []string
 	view    view
 	network bool
+
+	sealedIn string
+	sealed   []string // relative to sealedIn
 
 	stdin, stdout, stderr *os.File
 }
@@ -50,7 +52,11 @@ func newJob(spec Spec) (*job, error) {
 			return nil, fmt.Errorf("%s is outside what the program may read", needed)
 		}
 	}
-	return &job{program: program, args: spec.Args[1:], dir: spec.Dir, sealed: spec.Sealed, env: spec.Env, view: v, network: spec.Network}, nil
+	j := &job{program: program, args: spec.Args[1:], dir: spec.Dir, env: spec.Env, view: v, network: spec.Network}
+	if len(spec.Writable) > 0 {
+		j.sealedIn, j.sealed = spec.Writable[0], spec.Sealed
+	}
+	return j, nil
 }
 
 func validate(spec Spec) error {

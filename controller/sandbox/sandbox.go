@@ -53,8 +53,8 @@ type Spec struct {
 	// Writable and Readable add to the system's programs and libraries.
 	// All that lies inside a writable folder is writable, but for Sealed.
 	Writable, Readable []string
-	// Sealed is a folder in Dir, by its relative path, that is read-only. Only bubblewrap heeds it.
-	Sealed string
+	// Sealed are folders in the first of Writable, by their relative paths, that are read-only. Only bubblewrap heeds them.
+	Sealed []string
 	// Hidden paths are never visible, except for Writable and Readable paths strictly inside them.
 	Hidden []string
 	// Network opens the machine's whole IP network, loopback included.

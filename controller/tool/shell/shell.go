@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -35,19 +36,24 @@ type Command struct {
 	Tree     schema.Tree       // that holds the skill
 	Programs map[string]string // variable → a plugin's program
 	Readable []string
-	Sealed   string // a folder in the workspace that it may only read
+	Sealed   []string // folders in the workspace that it may only read
 }
 
 // Watch lets a command read the folders that its employee's workflows watch. It
-// can't write to that of its own workflow, or it would set itself off.
+// can't write to that of its own workflow, or it would set itself off. A model's
+// command is given no workflow, and can write to none of them.
 func (s Shell) Watch(c *Command, e *schema.Employee, workflow string) {
 	if e == nil {
 		return // the gate denies an employee that is gone
 	}
 	c.Readable = append(c.Readable, s.Layout.WatchedBy(c.Desk, e)...)
-	if w := e.Workflow(workflow); w != nil && w.Trigger.Folder != nil && c.Desk.Context == "" {
-		if path := filepath.Clean(w.Trigger.Folder.Path); filepath.IsLocal(path) && path != "." { // the workspace itself stays writable
-			c.Sealed = path
+	for _, w := range e.Workflows {
+		if w.Trigger.Folder == nil || c.Desk.Context != "" || w.Name != workflow && (workflow != "" || !w.Enabled) {
+			continue
+		}
+		// The workspace itself stays writable.
+		if path := filepath.Clean(w.Trigger.Folder.Path); filepath.IsLocal(path) && path != "." && !slices.Contains(c.Sealed, path) {
+			c.Sealed = append(c.Sealed, path)
 		}
 	}
 }
@@ -96,8 +102,9 @@ func (s Shell) spec(c Command) (sandbox.Spec, error) {
 		spec.Env = append(spec.Env, "NEBO_SKILL_DIR="+files, "NEBO_DATA_DIR="+data)
 		spec.Readable, spec.Writable = append([]string{files}, spec.Readable...), append(spec.Writable, data)
 	}
-	if err := workspace.Make(spec.Writable...); err != nil || c.Sealed == "" {
-		return spec, err
+	err := workspace.Make(spec.Writable...)
+	for i := 0; i < len(c.Sealed) && err == nil; i++ {
+		err = workspace.MakeIn(home, c.Sealed[i])
 	}
-	return spec, workspace.MakeIn(home, c.Sealed)
+	return spec, err
 }

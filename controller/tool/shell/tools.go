@@ -49,7 +49,7 @@ func (s Shell) SkillScript(c tool.Caller, skill *schema.Skill, interpreter []str
 	return s.forModel(c, skill, input, func(spec *sandbox.Spec) []string {
 		home, files := spec.Dir, s.Layout.CopyOf(skill.Folder)
 		spec.Env = append(slices.DeleteFunc(spec.Env, func(pair string) bool { return pair == "HOME="+home }), "CHARTER_WORKSPACE="+home)
-		spec.Dir, spec.Sealed = files, ""
+		spec.Dir = files
 		return slices.Concat(interpreter, []string{filepath.Join(files, file)}, args)
 	})
 }
@@ -64,7 +64,7 @@ func (s Shell) forModel(caller tool.Caller, skill *schema.Skill, input Input, pl
 			Desk: caller.Desk, Stdin: []byte(input.Stdin), Timeout: cmp.Or(time.Duration(input.TimeoutSecs)*time.Second, sandbox.DefaultTimeout),
 			Skill: skill, Tree: caller.Began.Tree,
 		}
-		s.Watch(&c, caller.Employee, caller.Run.Workflow)
+		s.Watch(&c, caller.Employee, "")
 		spec, err := s.spec(c)
 		if err != nil {
 			return nil, err
