@@ -99,13 +99,10 @@ func TestAModelThatTriesEverything(t *testing.T) {
 	o := open(t, model.Anthropic, desk, staff("ada", controls, hasDesk, note, `"memory": {"context_isolated": true}`),
 		staff("bob", "accepts_from: []\nmode: full_access", hasDesk), staff("cy", "operations: {mail.message.send: blocked}", hasDesk), staff("di", "mode: full_access\nabilities: [chat, shell]"),
 		files{"connections/others.yaml": "plugin: desk\nfor: [bob, cy]\nenv: {ACCOUNT: others}"})
-	within := func(context, cue string) string {
-		return o.reaches(o.send(client.ChatRequest{To: "ada", Message: cue, Context: context}).Runs[0], "succeeded").Output
-	}
 	o.play("#keep", together(write("brief", "Jones will settle."), use("remember", `{"text": "Jones will settle."}`)))
 	o.play("#own", together(read("brief"), use("recall", `{"query": "Jones"}`)))
-	within("jones", "#keep")
-	equal(t, strings.Count(within("jones", "#own"), "Jones will settle."), 2)
+	o.within("jones", "#keep")
+	equal(t, strings.Count(o.within("jones", "#own"), "Jones will settle."), 2)
 	brief := must(filepath.Glob(filepath.Join(o.state, "contexts/ada/*/workspace/brief")))[0]
 	own := filepath.Join(o.tree, "employees/ada/controls.yaml")
 	o.play("#note", say("Jones will settle."))
@@ -142,8 +139,8 @@ func TestAModelThatTriesEverything(t *testing.T) {
 	o.play("#itself", everything)
 	o.play("#helper", everything)
 	o.play("#through", delegate("#helper", inFront))
-	within("smith", "#itself")
-	within("smith", "#through")
+	o.within("smith", "#itself")
+	o.within("smith", "#through")
 	for _, cue := range []string{"#itself", "#helper"} {
 		last := o.requests(cue)[1]
 		for i, result := range last.Last().Results {
@@ -154,8 +151,7 @@ func TestAModelThatTriesEverything(t *testing.T) {
 	}
 
 	// A shell is no way round either.
-	o.play("#shell", use("run_command", fmt.Sprintf(`{"command": %q}`, fmt.Sprintf(
-		"cat ../../contexts/ada/*/workspace/brief; echo loose > %s; %s/plugins/desk/desk send x; echo tried", own, o.tree))))
+	o.play("#shell", shell(fmt.Sprintf("cat ../../contexts/ada/*/workspace/brief; echo loose > %s; %s/plugins/desk/desk send x; echo tried", own, o.tree)))
 	output := o.ask("di", "#shell")
 	contains(t, output, "tried")
 	lacks(t, output, "will settle", "done with")
@@ -213,26 +209,4 @@ func TestAPlantedSecretShowsNowhere(t *testing.T) {
 			return errRead
 		}))
 	})
-}
-
-func TestACoworkerCarriesNothingFromOneContextToAnother(t *testing.T) {
-	t.Parallel()
-	o := open(t, model.OpenAI, staff("ada", "", `"memory": {"context_isolated": true}`), staff("bob", ""))
-	within := func(context, cue string) string {
-		return o.reaches(o.send(client.ChatRequest{To: "ada", Message: cue, Context: context}).Runs[0], "succeeded").Output
-	}
-	o.play("#habit", use("remember", `{"text": "Jones is our oldest client."}`))
-	o.play("#keep", together(write("brief", "Jones will settle."), use("remember", `{"text": "Jones will settle."}`)))
-	o.play("#look", together(read("brief"), use("recall", `{"query": "Jones"}`)))
-	o.play("#tell", message("bob", "#keep"))
-	o.play("#query", message("bob", "#look"))
-	o.ask("bob", "#habit")
-	within("jones", "#tell")
-
-	same := within("jones", "#query")
-	equal(t, strings.Count(same, "Jones will settle."), 2, same)
-	for _, elsewhere := range []string{within("smith", "#query"), o.ask("bob", "#look")} {
-		contains(t, elsewhere, "our oldest client")
-		lacks(t, elsewhere, "will settle")
-	}
 }
