@@ -314,3 +314,10 @@ func TestAWriteThatIsCutOffIsUncertain(t *testing.T) {
 		dav.Close()
 	}
 }
+
+func TestTheManifestDeclaresEverySetting(t *testing.T) {
+	plugintest.DeclaresItsSettings(t, "calendar", func(environ []string) error {
+		_, err := accountOf(environ)
+		return err
+	})
+}

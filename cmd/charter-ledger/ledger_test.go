@@ -50,8 +50,7 @@ func (f folder) text() string {
 
 func (f folder) try(command string, more ...string) (string, error) {
 	var out strings.Builder
-	env := map[string]string{"LEDGER_DIR": string(f)}
-	err := run(append(strings.Fields(command), more...), func(name string) string { return env[name] }, &out)
+	err := run(append(strings.Fields(command), more...), []string{"LEDGER_DIR=" + string(f)}, &out)
 	return out.String(), err
 }
 

@@ -18,12 +18,12 @@ const (
 	maxMemo = 10_000
 )
 
-func main() { plugin.Exit(run(os.Args[1:], os.Getenv, os.Stdout)) }
+func main() { plugin.Exit(run(os.Args[1:], os.Environ(), os.Stdout)) }
 
 // A command returns the value to print.
 type command func(b books, args []string) (any, error)
 
-func run(args []string, getenv func(string) string, stdout io.Writer) error {
+func run(args, environ []string, stdout io.Writer) error {
 	bills, invoices := payables(), receivables()
 	commands := map[string]command{
 		"bill create":        bills.create,
@@ -41,7 +41,11 @@ func run(args []string, getenv func(string) string, stdout io.Writer) error {
 		return err
 	}
 
-	b := books{dir: getenv("LEDGER_DIR"), currency: currency(cmp.Or(getenv("LEDGER_CURRENCY"), "USD"))}
+	var dir, code string
+	if err := plugin.Settings(environ, "LEDGER_", map[string]*string{"LEDGER_DIR": &dir, "LEDGER_CURRENCY": &code}); err != nil {
+		return err
+	}
+	b := books{dir: dir, currency: currency(cmp.Or(code, "USD"))}
 	if b.dir == "" {
 		return errors.New("LEDGER_DIR is not set; it names the folder that holds " + journalName)
 	}

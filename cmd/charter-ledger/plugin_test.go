@@ -1,23 +1,14 @@
 package main
 
 import (
-	"encoding/json"
-	"os"
+	"io"
 	"strings"
 	"testing"
 
-	"github.com/charter-controller/charter/schema/op"
+	"github.com/charter-controller/charter/cmd/internal/plugintest"
 )
 
 func TestEveryBindingReachesItsCommand(t *testing.T) {
-	var plugin struct{ InterfaceBindings map[string]string }
-	content, err := os.ReadFile("../../company-template/plugins/ledger/plugin.json")
-	if err == nil {
-		err = json.Unmarshal(content, &plugin)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
 	const (
 		payment  = `"amountCents":500,"date":"2027-01-05","memo":"--key=x"`
 		document = payment + `,"number":"-1","due":"2027-02-05","category":"paper"`
@@ -34,16 +25,12 @@ func TestEveryBindingReachesItsCommand(t *testing.T) {
 		{"balance.get", `"account":"expenses","asOf":"2027-01-05"`, `"balanceCents":500`},
 		{"account.list", `"account":"income"`, `"balanceCents":-500`},
 	}
-	if len(calls) != len(plugin.InterfaceBindings) {
-		t.Errorf("%d bindings, and calls for %d", len(plugin.InterfaceBindings), len(calls))
+	if bindings := plugintest.ManifestOf(t, "ledger").InterfaceBindings; len(calls) != len(bindings) {
+		t.Errorf("%d bindings, and calls for %d", len(bindings), len(calls))
 	}
 	f := newFolder(t, "")
 	for _, c := range calls {
-		template, err := op.ParseTemplate(plugin.InterfaceBindings["ledger."+c.operation])
-		if err != nil {
-			t.Fatalf("%s: %v", c.operation, err)
-		}
-		args, err := template.Fill([]byte("{" + c.args + "}"))
+		args, err := plugintest.Binding(t, "ledger", c.operation).Fill([]byte("{" + c.args + "}"))
 		if err != nil {
 			t.Fatalf("%s: %v", c.operation, err)
 		}
@@ -53,4 +40,8 @@ func TestEveryBindingReachesItsCommand(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheManifestDeclaresEverySetting(t *testing.T) {
+	plugintest.DeclaresItsSettings(t, "ledger", func(environ []string) error { return run([]string{"account", "list"}, environ, io.Discard) })
 }

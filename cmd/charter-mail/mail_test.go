@@ -333,3 +333,10 @@ func TestALaterWorkflowDoesNotReplayWhatAnEarlierOneWatched(t *testing.T) {
 	w.next("new")
 	w.stop()
 }
+
+func TestTheManifestDeclaresEverySetting(t *testing.T) {
+	plugintest.DeclaresItsSettings(t, "mail", func(environ []string) error {
+		_, err := accountOf(environ)
+		return err
+	})
+}

@@ -12,7 +12,7 @@ import (
 )
 
 // Settings stores each variable of environ that known names. Another with the prefix is an error:
-// a misspelled server must not pass for no server.
+// a misspelled one must not pass for its default.
 func Settings(environ []string, prefix string, known map[string]*string) error {
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
