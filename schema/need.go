@@ -158,11 +158,30 @@ func (n *needs) trigger(t Trigger) {
 	n.placeholders(cmp.Or(t.Watch.Command, event.Command), t.At)
 }
 
+func (n *needs) toolSources(m *ModelStep) {
+	for _, server := range m.Servers {
+		serves := func(c *Connection) bool {
+			return c.Kind == ConnectionMCP && c.Name == server.Name && slices.Contains(c.Stages, n.stage)
+		}
+		if !n.excused[server.Name] && !slices.ContainsFunc(n.ConnectionsFor(n.employee.Slug), serves) {
+			n.connect(server.At, "the MCP server "+server.Name)
+		}
+	}
+	for _, named := range m.Plugins {
+		if plugin := n.Plugins[named.Name]; plugin == nil {
+			n.plugin(named)
+		} else if !n.excused[named.Name] && len(n.Providers(n.employee.Slug, plugin.RawOperation(), n.stage)) == 0 {
+			n.connect(named.At, "the plugin "+named.Name)
+		}
+	}
+}
+
 func (n *needs) step(step *Step) {
 	switch step.Type {
 	case StepModel:
 		n.model(step.Model.Model, step.At)
 		n.skills(step.Model.Skills...)
+		n.toolSources(step.Model)
 	case StepDecide:
 		n.model(step.Decide.Model, step.At)
 	case StepOperation:

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"cuelang.org/go/cue"
@@ -75,6 +76,7 @@ type ModelStep struct {
 	Model                Ref
 	Skills               []Ref
 	Tools, RequiresTools []string
+	Servers, Plugins     []Ref // whose tools it has from its first turn
 	MaxTokens            int64
 }
 
@@ -205,6 +207,7 @@ func (r *reader) step(n *node) *Step {
 	default:
 		s.Type, s.Model = StepModel, &ModelStep{
 			Intent: template(sr, n.get("intent", "prompt"), expr.ParseText), Model: n.get("model").ref(),
+			Servers: n.get("mcps").refs(), Plugins: r.commandedPlugins(n.get("cmds")),
 			Skills: n.get("skills").refs(), Tools: n.get("tools").texts(),
 			RequiresTools: slices.Concat(n.get("requires_tools").texts(), n.get("requiresTools").texts()),
 			MaxTokens:     n.get("token_budget").get("max").integer(0),
@@ -217,6 +220,21 @@ func (r *reader) step(n *node) *Step {
 		}
 	}
 	return s
+}
+
+// commandedPlugins reads `cmds`, where each entry begins with a plugin's slug, or is a control that Charter gives no model.
+func (r *reader) commandedPlugins(cmds *node) (plugins []Ref) {
+	for _, cmd := range cmds.refs() {
+		switch slug, _, _ := strings.Cut(strings.TrimSpace(cmd.Name), " "); slug {
+		case "exit":
+			r.Warnf(cmd.At, `a model gets no "exit" tool; an empty answer ends its branch`)
+		case "emit":
+			r.Warnf(cmd.At, `a model gets no "emit" tool; the workflow's "emit" names its events`)
+		default:
+			plugins = append(plugins, Ref{slug, cmd.At})
+		}
+	}
+	return plugins
 }
 
 func template[T any, P interface {

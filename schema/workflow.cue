@@ -134,9 +134,11 @@ package schema
 	steps?:  #Names
 	model?:  string
 	skills?: #Names
-	mcps?:   #Names
-	cmds?:   #Names
 	tools?:  #Names
+	// MCP connections, whose tools are loaded from the first turn.
+	mcps?: #Names
+	// Commands that begin with a plugin's slug. Its raw tool is loaded from the first turn.
+	cmds?: #Names
 	// Each must be called and succeed, or the step fails.
 	requires_tools?: #Names
 	requiresTools?:  #Names
