@@ -28,7 +28,7 @@ func (s *session) currentOffer(ctx context.Context) (_ *offer, err error) {
 		return s.offer, nil
 	}
 	e := s.kit.Began.Company.Employee(s.run.Employee)
-	o := &offer{in: live.Revision, tools: s.kit.Offered(live), first: slices.Concat(everyday, e.FirstTools, e.Scopes[s.c.Scope].Tools, s.c.Only, s.required)}
+	o := &offer{in: live.Revision, tools: s.kit.Offered(live), first: slices.Concat(everyday, e.FirstTools, e.Scopes[s.c.Scope].Tools, s.c.Only, s.named)}
 	if !o.has(toolbox.FindTools) {
 		o.first = []string{"*"}
 	}

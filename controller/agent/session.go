@@ -28,7 +28,8 @@ type session struct {
 	heard   func()
 
 	// A workflow's step has these.
-	prefix   string // of the keys of its turns and calls
+	prefix   string   // of the keys of its turns and calls
+	named    []string // entries for the tools that it has from its first turn
 	required []string
 }
 

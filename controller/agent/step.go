@@ -58,12 +58,12 @@ func ScopeFor(e *schema.Employee, names ...string) string {
 // Think works at a model step. Another attempt goes on with the same
 // conversation, so the model knows what it has done already.
 func (a *Agent) Think(ctx context.Context, step Step, m *schema.ModelStep, task string) (*Result, error) {
-	setup := conversation.Setup{Model: m.Model.Name}
+	setup, named := conversation.Setup{Model: m.Model.Name}, slices.Concat(m.RequiresTools, toolbox.EntriesFor(m))
 	if len(m.Tools) > 0 {
-		setup.Only = slices.Concat(m.Tools, m.RequiresTools)
+		setup.Only = slices.Concat(m.Tools, named)
 	}
 	s := a.stepSession(step, setup, task)
-	if s.required = m.RequiresTools; m.MaxTokens > 0 {
+	if s.named, s.required = named, m.RequiresTools; m.MaxTokens > 0 {
 		s.c.Limits = append(s.c.Limits, budget.Limit{Scope: "step " + s.c.ID, Most: m.MaxTokens, OutputOnly: true, Setting: "the step's token_budget.max"})
 	}
 	stored, err := conversation.Get(ctx, a.DB, s.c.ID)

@@ -81,6 +81,24 @@ func TestAModelStepsTools(t *testing.T) {
 	})
 }
 
+func TestAStepHasTheToolsOfItsMcpsAndCmds(t *testing.T) {
+	const step = `[{"id": "do", "intent": "{{inputs.cue}}", "mcps": ["files"], "cmds": ["desk search"]`
+	company := desk.With(staff("ada", "", hasDesk, workflows(map[string]string{"open": step + `}]`, "narrow": step + `, "tools": ["read_file"]}]`})))
+	for _, server := range []string{"files", "files2"} {
+		company["connections/"+server+".yaml"] = "mcp: {url: \"http://127.0.0.1/mcp\"}\nfor: [ada]"
+		company["pins/"+server+".json"] = `{"tools": {"list": {"name": "list", "inputSchema": {"type": "object"}}}}`
+	}
+	inBubble(t, model.OpenAI, company, func(t *testing.T, o *office) {
+		for workflow, want := range map[string]string{
+			"open":   "delegate find_tools mcp__files__list plugin__desk recall remember send_message",
+			"narrow": "find_tools mcp__files__list plugin__desk read_file",
+		} {
+			o.reaches(o.cue(workflow, "#"+workflow), "succeeded")
+			equal(t, strings.Join(o.requests("#" + workflow)[0].Tools, " "), want)
+		}
+	})
+}
+
 func TestModelStepsInAGraph(t *testing.T) {
 	each := `[{"id": "each", "type": "loop", "params": {"source": "inputs.items", "concurrency": 3}}, {"id": "do", "intent": "{{inputs.cue}} for {{item}}"}]` + edges("START each", "each do Each item")
 	company := staff("ada", "operations: {kb.article.create: always}", workflows(map[string]string{

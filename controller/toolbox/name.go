@@ -49,9 +49,23 @@ func operationNamed(company *schema.Company, name string) (operation string) {
 }
 
 // Means reports whether an entry of a list of tools covers one. An entry is a
-// tool's name, an operation, a pattern of operations or a whole capability.
+// tool's name, an operation, a pattern of operations, a whole capability, or a whole server as mcp__NAME__*.
 func Means(entry string, t tool.Tool) bool {
+	if strings.HasSuffix(entry, "__*") {
+		return strings.HasPrefix(t.Name, strings.TrimSuffix(entry, "*"))
+	}
 	return entry == t.Name || entry == op.Capability(t.Operation) || entry == op.ToolName(t.Operation) || op.Pattern(entry).Match(t.Operation)
+}
+
+// EntriesFor returns the entries that cover the tools of a step's `mcps` and `cmds`.
+func EntriesFor(m *schema.ModelStep) (entries []string) {
+	for _, server := range m.Servers {
+		entries = append(entries, "mcp__"+server.Name+"__*")
+	}
+	for _, plugin := range m.Plugins {
+		entries = append(entries, "plugin."+plugin.Name+".exec")
+	}
+	return entries
 }
 
 // Among reports whether any entry covers a tool.
