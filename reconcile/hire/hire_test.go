@@ -26,7 +26,7 @@ func TestPluginsComeFirstThenTheWorkflowsSkillsThenOthersThenTheEmployee(t *test
 	request.OnlyCodes = true
 	change := c.take(hire.Install(t.Context(), request))
 
-	expect(t, steps(change), "mail 0.1.0, crm 1.0.0, pitch 1.0.0, pdf 1.0.0, quote 1.0.0, closer 2.0.0")
+	expect(t, steps(change), "mail 0.1.1, crm 1.0.0, pitch 1.0.0, pdf 1.0.0, quote 1.0.0, closer 2.0.0")
 	expect(t, change.Summary, "Closer needs mail, the plugin crm, the skill quote and the input region.")
 	expect(t, strings.Join(change.ToConnect, "\n"), "mail for closer: charter connect mail --for closer\ncrm for closer: charter connect crm --for closer")
 	expect(t, change.Missing[0].Key, "region")
