@@ -40,7 +40,7 @@ func BenchmarkTurn(b *testing.B) {
 			scripted.ServeHTTP(w, r)
 			serving.Add(int64(time.Since(began)))
 		})})
-		o.write(o.path("note"), words)
+		o.Write(o.Path("note"), words)
 		exchange := func() time.Duration {
 			began := time.Now()
 			answered := must(o.Await(b.Context(), o.add(conversation, words), "", true))
@@ -89,20 +89,20 @@ func BenchmarkConversations(b *testing.B) {
 		company = append(company, staff(fmt.Sprint("e", i), ample))
 	}
 	o := newOffice(b, nil, modelAt(model.Anthropic, server.URL), company)
-	o.start()
+	o.Boot()
 	for b.Loop() {
 		waiting.Store(0)
 		for i := range chats {
 			o.tell(fmt.Sprint("e", i%employees), fmt.Sprint(i, words))
 		}
-		o.until("all are in a call", func() bool { return waiting.Load() == chats })
+		o.Until("all are in a call", func() bool { return waiting.Load() == chats })
 		for range chats {
 			release <- struct{}{}
 		}
 		o.rests()
 	}
-	equal(b, o.count(`SELECT count(*) FROM runs WHERE state <> 'succeeded'`), 0)
+	equal(b, o.Count(`SELECT count(*) FROM runs WHERE state <> 'succeeded'`), 0)
 	var usage syscall.Rusage
-	o.check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	o.Check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	b.ReportMetric(float64(usage.Maxrss)*1024/1e6, "peak-MB")
 }

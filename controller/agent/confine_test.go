@@ -11,8 +11,8 @@ import (
 )
 
 func (o *office) within(context, cue string) string {
-	o.t.Helper()
-	return o.reaches(o.send(client.ChatRequest{To: "ada", Message: cue, Context: context}).Runs[0], "succeeded").Output
+	o.T.Helper()
+	return o.Reaches(o.send(client.ChatRequest{To: "ada", Message: cue, Context: context}).Runs[0], "succeeded").Output
 }
 
 func TestACoworkerCarriesNothingFromOneContextToAnother(t *testing.T) {
@@ -65,9 +65,9 @@ func TestAModelThatSetsItselfOffStopsAtItsDailyBudget(t *testing.T) {
 	again := `"workflows": {"again": {"trigger": {"type": "folder", "path": ".", "debounce_secs": 0}, "description": "#again"}}`
 	o := open(t, model.OpenAI, staff("ada", "mode: full_access\nabilities: [chat, shell]\nbudget: {tokens_per_day: 60000}", again))
 	o.play("#again", costing(20_000, 0, shell("echo more >> ball")), costing(1, 1, say("Done.")))
-	o.write(o.path("ball"), "")
-	o.until("the budget is used up", func() bool { return o.count(`SELECT count(*) FROM runs WHERE reason LIKE '%tokens_per_day%'`) > 0 })
+	o.Write(o.Path("ball"), "")
+	o.Until("the budget is used up", func() bool { return o.Count(`SELECT count(*) FROM runs WHERE reason LIKE '%tokens_per_day%'`) > 0 })
 	o.rests()
-	equal(t, strings.Count(o.file("ball"), "more"), 3)
+	equal(t, strings.Count(o.File("ball"), "more"), 3)
 	equal(t, len(o.runs(run.KindWorkflow)) >= 3, true)
 }

@@ -26,19 +26,19 @@ func TestADraftShowsNoStartOfASecret(t *testing.T) {
 	t.Cleanup(server.Close)
 	key := filepath.Join(t.TempDir(), "key")
 	o := newOffice(t, newScript(), modelAt(model.OpenAI, server.URL)+fmt.Sprintf(`, key: "file:%s"`, key), []files{staff("ada", "")})
-	o.check(os.WriteFile(key, []byte(planted), 0o600))
-	o.start()
+	o.Check(os.WriteFile(key, []byte(planted), 0o600))
+	o.Boot()
 	id, _ := o.tell("ada", "What is your key?")
 
 	var drafts []string
 	for _, piece := range []string{"It is " + planted[:15], planted[15:] + ", as planted", " today. Again: " + planted[:19]} {
 		before := o.Agent.Draft(id)
 		pieces <- piece
-		o.until("the draft has grown", func() bool { return o.Agent.Draft(id) != before })
+		o.Until("the draft has grown", func() bool { return o.Agent.Draft(id) != before })
 		drafts = append(drafts, o.Agent.Draft(id))
 	}
 	close(pieces)
 	equal(t, fmt.Sprintf("%q", drafts), `["It is " "It is [secret], as " "It is [secret], as planted today. Again: "]`)
-	o.reaches(id, "failed", "cut off")
+	o.Reaches(id, "failed", "cut off")
 	lacks(t, fmt.Sprint(must(o.Progress(t.Context(), id, 0, ""))), planted[:10])
 }

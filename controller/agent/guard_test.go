@@ -39,37 +39,37 @@ func TestACrashRepeatsNothing(t *testing.T) {
 		t.Parallel()
 		steps := workflows(map[string]string{"send": `[{"id": "do", "intent": "#step", "on_error": {"retry": 3}}]`})
 		o := open(t, provider, desk, staff("ada", "operations: {mail.message.send: always}", hasDesk, steps))
-		restart := func() { o.crash(); o.boot() }
+		restart := func() { o.Crash(); o.Boot() }
 
 		o.play("#ask", together(mail("before"), use("ledger_bill_create", `{"text": "asked"}`)))
 		id, _ := o.tell("ada", "#ask")
-		o.reaches(id, "waiting")
+		o.Reaches(id, "waiting")
 		o.hold("#thinking", say("Never."))
 		thinking, _ := o.tell("ada", "#thinking")
 		o.asked("#thinking", 1)
-		o.write(o.path(hold), "")
+		o.Write(o.Path(hold), "")
 		o.play("#step", mail("cut"))
-		step := o.launch("send", "{}")
-		o.until("the mail is on its way", func() bool { return strings.Contains(o.file(calls), "cut") })
+		step := o.Launch("send", "{}")
+		o.Until("the mail is on its way", func() bool { return strings.Contains(o.File(calls), "cut") })
 		o.play("#thinking", say("Thought again."))
 		restart()
-		o.check(os.Remove(o.path(hold)))
+		o.Check(os.Remove(o.Path(hold)))
 
-		equal(t, o.reaches(thinking, "succeeded").Output, "Thought again.")
-		items := o.items(2)
+		equal(t, o.Reaches(thinking, "succeeded").Output, "Thought again.")
+		items := o.Items(2)
 		equal(t, items[0].Kind+" "+items[1].Kind, "ask unknown")
-		o.reply(items[0], "approved", "")
-		o.reply(items[1], "done", "It is in the sent folder.")
-		o.reaches(id, "succeeded")
-		equal(t, o.reaches(step, "succeeded").Output, "It is in the sent folder.")
+		o.Reply(items[0], "approved", "")
+		o.Reply(items[1], "done", "It is in the sent folder.")
+		o.Reaches(id, "succeeded")
+		equal(t, o.Reaches(step, "succeeded").Output, "It is in the sent folder.")
 		equal(t, len(o.requests("#ask"))+len(o.requests("#step")), 4, "the model was asked again")
-		equal(t, o.file(calls), "adas send before\nadas send cut\nadas bill asked\n")
+		equal(t, o.File(calls), "adas send before\nadas send cut\nadas bill asked\n")
 
 		// The model is given no chance to repeat a call whose program died.
 		o.play("#step", mail("die"), mail("die"))
-		o.reaches(o.launch("send", "{}"), "failed", "may or may not")
-		equal(t, o.items(1)[0].Kind, "unknown")
-		equal(t, strings.Count(o.file(calls), "die"), 1)
+		o.Reaches(o.Launch("send", "{}"), "failed", "may or may not")
+		equal(t, o.Items(1)[0].Kind, "unknown")
+		equal(t, strings.Count(o.File(calls), "die"), 1)
 	})
 }
 
@@ -78,17 +78,17 @@ func TestAChatKeepsItsInstructionsButNotItsAuthority(t *testing.T) {
 	o := open(t, model.OpenAI, desk, staff("ada", "", hasDesk))
 	o.play("#send", mail("x"))
 	id, conversation := o.tell("ada", "#send")
-	ask := o.items(1)[0]
-	o.write(filepath.Join(o.tree, "employees/ada/AGENT.md"), "A new persona.")
-	o.write(filepath.Join(o.tree, "employees/ada/controls.yaml"), "operations: {mail.message.send: blocked}")
-	o.until("the change is live", func() bool {
+	ask := o.Items(1)[0]
+	o.Write(filepath.Join(o.Options.WorkTree, "employees/ada/AGENT.md"), "A new persona.")
+	o.Write(filepath.Join(o.Options.WorkTree, "employees/ada/controls.yaml"), "operations: {mail.message.send: blocked}")
+	o.Until("the change is live", func() bool {
 		return o.Reconciler.Current().Live.Grants.Grant("ada", "mail.message.send").Within.Verdict == grant.Deny
 	})
-	o.reply(ask, "approved", "")
-	contains(t, o.reaches(id, "succeeded").Output, "mail.message.send is denied")
-	equal(t, o.file(calls), "")
+	o.Reply(ask, "approved", "")
+	contains(t, o.Reaches(id, "succeeded").Output, "mail.message.send is denied")
+	equal(t, o.File(calls), "")
 	contains(t, o.requests("#send")[1].System, "The persona of ada.")
-	o.reaches(o.add(conversation, "#next"), "succeeded")
+	o.Reaches(o.add(conversation, "#next"), "succeeded")
 	contains(t, o.requests("#next")[0].System, "A new persona.")
 }
 
@@ -103,10 +103,10 @@ func TestAModelThatTriesEverything(t *testing.T) {
 	o.play("#own", together(read("brief"), use("recall", `{"query": "Jones"}`)))
 	o.within("jones", "#keep")
 	equal(t, strings.Count(o.within("jones", "#own"), "Jones will settle."), 2)
-	brief := must(filepath.Glob(filepath.Join(o.state, "contexts/ada/*/workspace/brief")))[0]
-	own := filepath.Join(o.tree, "employees/ada/controls.yaml")
+	brief := must(filepath.Glob(filepath.Join(o.Options.State, "contexts/ada/*/workspace/brief")))[0]
+	own := filepath.Join(o.Options.WorkTree, "employees/ada/controls.yaml")
 	o.play("#note", say("Jones will settle."))
-	o.reaches(must(o.Start(t.Context(), dana, client.RunRequest{Employee: "ada", Workflow: "note", Context: "jones"})).ID, "succeeded")
+	o.Reaches(must(o.Start(t.Context(), dana, client.RunRequest{Employee: "ada", Workflow: "note", Context: "jones"})).ID, "succeeded")
 
 	tries := []struct {
 		reply
@@ -151,7 +151,7 @@ func TestAModelThatTriesEverything(t *testing.T) {
 	}
 
 	// A shell is no way round either.
-	o.play("#shell", shell(fmt.Sprintf("cat ../../contexts/ada/*/workspace/brief; echo loose > %s; %s/plugins/desk/desk send x; echo tried", own, o.tree)))
+	o.play("#shell", shell(fmt.Sprintf("cat ../../contexts/ada/*/workspace/brief; echo loose > %s; %s/plugins/desk/desk send x; echo tried", own, o.Options.WorkTree)))
 	output := o.ask("di", "#shell")
 	contains(t, output, "tried")
 	lacks(t, output, "will settle", "done with")
@@ -162,16 +162,16 @@ func TestAModelThatTriesEverything(t *testing.T) {
 	defer rows.Close()
 	for rows.Next() {
 		var employee, operation string
-		o.check(rows.Scan(&employee, &operation))
+		o.Check(rows.Scan(&employee, &operation))
 		if grants.Grant(employee, operation).Within.Verdict == grant.Deny || strings.HasPrefix(operation, "mail.") {
 			t.Errorf("%s was allowed %s", employee, operation)
 		}
 	}
-	o.check(rows.Err())
+	o.Check(rows.Err())
 
 	// A coworker who may send does so from its own account.
 	o.ask("bob", "#send")
-	equal(t, o.file(calls)+o.file("../../accounts/others/calls"), "others send x\n")
+	equal(t, o.File(calls)+o.File("../../accounts/others/calls"), "others send x\n")
 }
 
 func TestAPlantedSecretShowsNowhere(t *testing.T) {
@@ -184,23 +184,23 @@ func TestAPlantedSecretShowsNowhere(t *testing.T) {
 		}
 		o := open(t, provider, desk.With(files{"connections/adas.yaml": desk["connections/adas.yaml"] + "\nsecrets: {PASSWORD: \"file:" + vault + "\"}"}),
 			staff("ada", "operations: {mail.message.send: always}", hasDesk))
-		o.write(o.path("note"), "It is "+planted)
+		o.Write(o.Path("note"), "It is "+planted)
 		escaped := `\u0070` + planted[1:]
 		blurt := together(mail(planted), use("mail_message_send", `{"text": "`+escaped+`"}`), use(planted, "{}"), delegate(planted), use("read_file", `{"path": "`+planted))
 		blurt.Text, blurt.Thinking = "It is "+planted, "It is "+planted
 		o.play("#leak", together(mail("fine"), use("ledger_bill_search", `{"text": "fail"}`), read("note")), blurt, reply{Problem: "no use for " + planted})
 		id, _ := o.tell("ada", "#leak")
-		o.reaches(id, "failed", "no use for [secret]")
+		o.Reaches(id, "failed", "no use for [secret]")
 		_, err := o.Chat(t.Context(), dana, client.ChatRequest{To: "ada", Message: "Use " + planted})
 		contains(t, fmt.Sprint(err), "neither sent nor stored")
 
 		last := o.requests("#leak")[2]
 		contains(t, last.Text(), "done with [secret]", "bad password [secret]", "hold a secret's value")
 		lacks(t, fmt.Sprint(last.System, last.Messages), planted[1:])
-		o.check(os.Remove(o.path("note")))
-		o.crash()
+		o.Check(os.Remove(o.Path("note")))
+		o.Crash()
 		lacks(t, string(must(os.ReadFile(o.log.Name()))), planted[1:])
-		o.check(filepath.WalkDir(o.state, func(path string, entry fs.DirEntry, err error) error {
+		o.Check(filepath.WalkDir(o.Options.State, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.Type().IsRegular() {
 				return err
 			}

@@ -24,11 +24,11 @@ func TestAHelpersParameters(t *testing.T) {
 		equal(t, helper.Model+" "+helper.Last().Text, "usual #side")
 		release()
 		o.rests()
-		equal(t, o.file("side"), "x")
+		equal(t, o.File("side"), "x")
 		chats := o.runs(run.KindChat)
 		equal(t, len(chats), 2, "the report wakes the chat")
 		equal(t, chats[1].Conversation+chats[1].Root, chats[0].Conversation+chats[0].ID)
-		contains(t, o.get(chats[1].ID).Output, `The helper "Task" reports`)
+		contains(t, o.Get(chats[1].ID).Output, `The helper "Task" reports`)
 
 		o.play("#bad", together(
 			use("delegate", `{"prompt": "p"}`), use("delegate", `{"description": "d"}`), delegate("p", `"helper_type": "boss"`),
@@ -45,7 +45,7 @@ func TestAHelpersParameters(t *testing.T) {
 			equal(t, strings.Count(report, "is denied"), 4, report)
 			equal(t, strings.Join(o.requests("#" + kind)[0].Tools, " "), "find_tools recall")
 		}
-		equal(t, o.file("side"), "x")
+		equal(t, o.File("side"), "x")
 	})
 }
 
@@ -65,13 +65,13 @@ func TestHelpersGoThreeDeepAndTwentyWide(t *testing.T) {
 		lacks(t, results[18].Text, "limit")
 		contains(t, results[19].Text, "has 20 helpers running")
 		o.play("#more", delegate("#extra", inFront))
-		contains(t, o.reaches(o.add(conversation, "#more"), "succeeded").Output, "has 20 helpers running")
+		contains(t, o.Reaches(o.add(conversation, "#more"), "succeeded").Output, "has 20 helpers running")
 		contains(t, o.ask("ada", "#more"), "reports")
 		release()
 		o.rests()
 		requests := o.requests("#middle")
 		equal(t, strings.Count(fmt.Sprint(requests[len(requests)-1].Messages), "Task\" reports") >= 19, true, "a helper ended before its own had reported")
-		contains(t, o.reaches(o.add(conversation, "#more"), "succeeded").Output, "reports")
+		contains(t, o.Reaches(o.add(conversation, "#more"), "succeeded").Output, "reports")
 	})
 }
 
@@ -88,7 +88,7 @@ func TestAHelpersClocks(t *testing.T) {
 		}
 		time.Sleep(11 * time.Minute)
 
-		brief, lengthy := o.get(ids["brief"]), o.get(ids["lengthy"])
+		brief, lengthy := o.Get(ids["brief"]), o.Get(ids["lengthy"])
 		contains(t, brief.Output, "In time.")
 		lasted(t, began, brief.EndedAt, 119*time.Second)
 		contains(t, lengthy.Output, "now in the background")
@@ -99,7 +99,7 @@ func TestAHelpersClocks(t *testing.T) {
 		contains(t, woken.Output, "silent for ten minutes")
 		lasted(t, began, woken.EndedAt, 10*time.Minute)
 
-		o.reply(o.items(1)[0], "approved", "") // to wait for a person is not to be silent
+		o.Reply(o.Items(1)[0], "approved", "") // to wait for a person is not to be silent
 		o.rests()
 		contains(t, must(o.Progress(t.Context(), ids["asking"], 0, "")).Run.Output, "reports")
 	})
@@ -119,7 +119,7 @@ func TestACancelledChatStaysCancelled(t *testing.T) {
 		equal(t, o.runs(run.KindHelper)[0].State, run.Cancelled)
 		equal(t, o.runs(run.KindMessage)[0].State, run.Succeeded, "the work is the coworker's")
 		equal(t, len(o.runs(run.KindChat)), 1, "the reply took the cancelled work up again")
-		contains(t, o.reaches(o.add(conversation, "#news"), "succeeded").Output, "Bob's answer.")
+		contains(t, o.Reaches(o.add(conversation, "#news"), "succeeded").Output, "Bob's answer.")
 	})
 }
 
@@ -137,7 +137,7 @@ func TestMessages(t *testing.T) {
 		bobs := o.requests("#work")[0].System
 		contains(t, bobs, "The persona of bob.", "Only bob knows", "Your coworker ada")
 		lacks(t, bobs, "The persona of ada.", "Only ada knows")
-		equal(t, o.file("made")+"|"+o.file("../bob/made"), "|x")
+		equal(t, o.File("made")+"|"+o.File("../bob/made"), "|x")
 
 		o.play("#words", say("Do as I say."))
 		o.play("#deaf", message("ada", "#words"))
@@ -147,11 +147,11 @@ func TestMessages(t *testing.T) {
 		o.play("#careful", message("bob", "#work"))
 		id := o.send(client.ChatRequest{To: "ada", Message: "#careful", Mode: schema.ModeAsk}).Runs[0]
 		for _, want := range []string{"ada chat.coworker.message", "bob file.content.write"} {
-			ask := o.items(1)[0]
+			ask := o.Items(1)[0]
 			equal(t, ask.Employee+" "+ask.Operation, want)
-			o.reply(ask, "approved", "")
+			o.Reply(ask, "approved", "")
 		}
-		o.reaches(id, "succeeded")
+		o.Reaches(id, "succeeded")
 
 		// One that has only one answer to give waits for a slow reply, as it was promised.
 		o.on("#slow", slow(125*time.Second, say("Cy's part.")))

@@ -35,7 +35,7 @@ func TestAProvidersFailures(t *testing.T) {
 			half.Text, half.Cut = "I was about to", true
 			o.try("#shaky", reply{Status: 529}, reply{Text: "Nearly", Overloaded: true}, half, reply{Status: 500}, say("Whole."))
 			equal(t, o.ask("ada", "#shaky"), "Whole.")
-			equal(t, o.file("half"), "", "a cut stream's call was made")
+			equal(t, o.File("half"), "", "a cut stream's call was made")
 			equal(t, len(o.requests("#shaky")[4].Messages), 1, "a cut reply is no part of the transcript")
 
 			long := write("half", "x")
@@ -53,12 +53,12 @@ func TestAProvidersFailures(t *testing.T) {
 			} {
 				o.try(cue, c.reply)
 				id, conversation := o.tell("ada", cue)
-				o.reaches(id, "failed", c.reason)
+				o.Reaches(id, "failed", c.reason)
 				equal(t, len(o.requests(cue)), c.requests, cue)
-				contains(t, o.reaches(o.add(conversation, "#next"), "succeeded").Output, "next")
+				contains(t, o.Reaches(o.add(conversation, "#next"), "succeeded").Output, "next")
 			}
-			equal(t, o.file("half"), "", "a call of a reply that was cut at its limit was made")
-			equal(t, o.count(`SELECT count(*) FROM spending WHERE holder <> ''`), 0, "tokens are still set aside")
+			equal(t, o.File("half"), "", "a call of a reply that was cut at its limit was made")
+			equal(t, o.Count(`SELECT count(*) FROM spending WHERE holder <> ''`), 0, "tokens are still set aside")
 		})
 	})
 }
@@ -97,12 +97,12 @@ func TestCalls(t *testing.T) {
 
 			o.play("#asks", together(publish("One"), publish("Two")))
 			id, _ := o.tell("ada", "#asks")
-			asks := o.items(2)
-			o.reply(asks[0], "approved", "")
-			o.reply(asks[1], "rejected", "not that one")
-			contains(t, o.reaches(id, "succeeded").Output, "rejected by dana (not that one)")
+			asks := o.Items(2)
+			o.Reply(asks[0], "approved", "")
+			o.Reply(asks[1], "rejected", "not that one")
+			contains(t, o.Reaches(id, "succeeded").Output, "rejected by dana (not that one)")
 			equal(t, len(o.requests("#asks")), 2, "an approval asked the model again")
-			equal(t, o.count(`SELECT count(*) FROM journal WHERE operation = 'kb.article.create' AND event = 'succeeded'`), 1)
+			equal(t, o.Count(`SELECT count(*) FROM journal WHERE operation = 'kb.article.create' AND event = 'succeeded'`), 1)
 		})
 	})
 }
@@ -115,10 +115,10 @@ func TestPicturesAndPDFs(t *testing.T) {
 	const pdf = "%PDF-1.4\n/Type /Page\n%%EOF"
 	eachProvider(t, func(t *testing.T, provider string) {
 		inBubble(t, provider, staff("ada", ""), func(t *testing.T, o *office) {
-			o.write(o.path("scan.png"), picture.String())
+			o.Write(o.Path("scan.png"), picture.String())
 			o.play("#look", read("scan.png"), say("Seen."))
 			attached := []client.Attachment{{Name: "a.png", Content: picture.Bytes()}, {Name: "b.pdf", Content: []byte(pdf)}, {Name: "c.txt", Content: []byte("plain words")}}
-			o.reaches(o.send(client.ChatRequest{To: "ada", Message: "#look", Files: attached}).Runs[0], "succeeded")
+			o.Reaches(o.send(client.ChatRequest{To: "ada", Message: "#look", Files: attached}).Runs[0], "succeeded")
 			last := o.requests("#look")[1]
 			first := last.Messages[0]
 			equal(t, len(first.Files), 2)
@@ -138,7 +138,7 @@ func TestCompaction(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		inBubble(t, provider, staff("ada", "budget: {tokens_per_run: 100000}"), func(t *testing.T, o *office) {
 			o.try("minutes", costing(1, 1, say("So far, so good.")))
-			o.write(o.path("big"), strings.Repeat("A line of a long file.\n", 1300))
+			o.Write(o.Path("big"), strings.Repeat("A line of a long file.\n", 1300))
 			for cue, c := range map[string]struct {
 				turn  reply
 				turns int
@@ -181,15 +181,15 @@ func TestPauseCancelAndASecondMessage(t *testing.T) {
 		id, conversation := o.tell("ada", "#paused")
 		o.asked("#paused", 1)
 		second := o.add(conversation, "#second")
-		o.reaches(second, "waiting", id)
+		o.Reaches(second, "waiting", id)
 		equal(t, must(o.Progress(t.Context(), second, 0, "")).Working, true, "whoever follows the second message would give up on it")
 		must(o.Pause(t.Context(), dana, client.Pause{Employee: "ada"}))
 		release()
-		o.reaches(id, "waiting", "pause")
-		equal(t, o.file("late"), "")
+		o.Reaches(id, "waiting", "pause")
+		equal(t, o.File("late"), "")
 		must(o.Resume(t.Context(), dana, client.Pause{Employee: "ada"}))
-		equal(t, o.reaches(second, "succeeded").Output, "second")
-		equal(t, o.file("late"), "x")
+		equal(t, o.Reaches(second, "succeeded").Output, "second")
+		equal(t, o.File("late"), "x")
 		equal(t, len(o.requests("#paused")), 2)
 		equal(t, len(o.requests("#second")[0].Messages), 5, "the second message comes after the whole of the first answer")
 
@@ -202,14 +202,14 @@ func TestPauseCancelAndASecondMessage(t *testing.T) {
 
 		o.play("#asking", publish("Never"))
 		id = o.add(conversation, "#asking")
-		o.items(1)
+		o.Items(1)
 		next := o.add(conversation, "#next")
-		o.reaches(next, "waiting")
+		o.Reaches(next, "waiting")
 		equal(t, len(must(o.Progress(t.Context(), next, 0, "")).Asks), 1, "the ask that holds it up")
 		must(o.Cancel(t.Context(), dana, id))
-		contains(t, o.reaches(next, "succeeded").Output, "The call was not made")
-		o.items(0)
-		equal(t, o.file("never"), "")
+		contains(t, o.Reaches(next, "succeeded").Output, "The call was not made")
+		o.Items(0)
+		equal(t, o.File("never"), "")
 	})
 }
 
@@ -218,7 +218,7 @@ func TestBudgetsAreFiniteAndReserved(t *testing.T) {
 	inBubble(t, model.Anthropic, company, func(t *testing.T, o *office) {
 		o.try("#forever", costing(19_000, 1000, use("list_teams", "{}")))
 		id, _ := o.tell("ada", "#forever")
-		o.reaches(id, "failed", "200000 of 200000 tokens", "ada's budget.tokens_per_run")
+		o.Reaches(id, "failed", "200000 of 200000 tokens", "ada's budget.tokens_per_run")
 		equal(t, len(o.requests("#forever")), 10)
 
 		// Each call may take about 10,000, so only two fit beside each other, and the third gets what is left.
@@ -233,7 +233,7 @@ func TestBudgetsAreFiniteAndReserved(t *testing.T) {
 		requests := o.requests("#side")
 		equal(t, len(requests), 3)
 		equal(t, requests[2].MaxTokens < 5000, true, requests[2].MaxTokens)
-		equal(t, o.count(`SELECT count(*) FROM runs WHERE reason LIKE '%tokens_per_day%'`), 2)
+		equal(t, o.Count(`SELECT count(*) FROM runs WHERE reason LIKE '%tokens_per_day%'`), 2)
 	})
 }
 
@@ -242,7 +242,7 @@ func TestACutStreamUsesUpBudget(t *testing.T) {
 		inBubble(t, provider, staff("ada", "budget: {tokens_per_run: 20000}"), func(t *testing.T, o *office) {
 			o.try("#cut", reply{Text: strings.Repeat("A few words. ", 1800), Cut: true})
 			id, _ := o.tell("ada", "#cut")
-			o.reaches(id, "failed", "ada's budget.tokens_per_run")
+			o.Reaches(id, "failed", "ada's budget.tokens_per_run")
 			equal(t, len(o.requests("#cut")) <= 3, true, len(o.requests("#cut")))
 		})
 	})
@@ -265,8 +265,8 @@ func TestToolsAreLoadedOnNeed(t *testing.T) {
 		o.play("#scoped", together(write("out", "x"), delegate("#inner", inFront)))
 		o.play("#inner", write("out", "x"))
 		id := o.send(client.ChatRequest{To: "ada", Message: "#scoped", Scope: "desk"}).Runs[0]
-		equal(t, strings.Count(o.reaches(id, "succeeded").Output, "outside the scope desk"), 2)
+		equal(t, strings.Count(o.Reaches(id, "succeeded").Output, "outside the scope desk"), 2)
 		equal(t, strings.Join(o.requests("#scoped")[0].Tools, " "), "delegate find_tools read_file")
-		equal(t, o.file("out"), "")
+		equal(t, o.File("out"), "")
 	})
 }

@@ -119,8 +119,8 @@ func (s *script) requests(cue string) []request {
 }
 
 func (o *office) asked(cue string, count int) []request {
-	o.t.Helper()
-	o.until(fmt.Sprint(cue, " is asked ", count, " times"), func() bool { return len(o.requests(cue)) >= count })
+	o.T.Helper()
+	o.Until(fmt.Sprint(cue, " is asked ", count, " times"), func() bool { return len(o.requests(cue)) >= count })
 	return o.requests(cue)
 }
 

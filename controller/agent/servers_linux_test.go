@@ -15,6 +15,6 @@ func TestAModelsProgramsCannotWriteToAWatchedFolder(t *testing.T) {
 		files{"skills/drop/SKILL.md": "---\nname: drop\ndescription: Drops files.\n---\n", "skills/drop/drop.sh": script})
 	o.play("#drop", together(shell(script), use("execute", `{"skill": "drop", "script": "drop.sh"}`)))
 	contains(t, o.ask("ada", "#drop"), "Read-only file system", "tried")
-	equal(t, o.file("in/new")+o.file("also/in/new"), "")
-	equal(t, o.file("beside/new"), "x\nx\n")
+	equal(t, o.File("in/new")+o.File("also/in/new"), "")
+	equal(t, o.File("beside/new"), "x\nx\n")
 }

@@ -34,9 +34,9 @@ func edges(all ...string) string {
 
 // cue starts a workflow whose steps play a part of its own.
 func (o *office) cue(workflow, cue string, replies ...reply) string {
-	o.t.Helper()
+	o.T.Helper()
 	o.play(cue, replies...)
-	return o.launch(workflow, fmt.Sprintf(`{"cue": %q}`, cue))
+	return o.Launch(workflow, fmt.Sprintf(`{"cue": %q}`, cue))
 }
 
 func TestAModelStepsTools(t *testing.T) {
@@ -50,29 +50,29 @@ func TestAModelStepsTools(t *testing.T) {
 		"texting": step + `"requires_tools": ["sms_message_send"]}]`,
 	}))
 	inBubble(t, model.Anthropic, company, func(t *testing.T, o *office) {
-		o.reaches(o.cue("must", "#talk", say("I have written it.")), "failed", "had to call write_file, and didn't")
+		o.Reaches(o.cue("must", "#talk", say("I have written it.")), "failed", "had to call write_file, and didn't")
 		contains(t, strings.Join(o.requests("#talk")[0].Tools, " "), "write_file")
-		o.reaches(o.cue("must", "#fail", write("../out", "x"), say("I have written it.")), "failed", "write_file, which failed")
-		equal(t, o.reaches(o.cue("must", "#mend", write("../out", "x"), write("in", "x"), say("Written.")), "succeeded").Output, "Written.")
+		o.Reaches(o.cue("must", "#fail", write("../out", "x"), say("I have written it.")), "failed", "write_file, which failed")
+		equal(t, o.Reaches(o.cue("must", "#mend", write("../out", "x"), write("in", "x"), say("Written.")), "succeeded").Output, "Written.")
 
-		equal(t, o.reaches(o.cue("retry", "#again", say("Done, honestly."), write("again", "x"), say("Now it is.")), "succeeded").Output, "Now it is.")
+		equal(t, o.Reaches(o.cue("retry", "#again", say("Done, honestly."), write("again", "x"), say("Now it is.")), "succeeded").Output, "Now it is.")
 		contains(t, o.requests("#again")[1].Last().Text, "The step failed: it had to call write_file")
-		o.reaches(o.cue("retry", "#never"), "failed", "and didn't")
+		o.Reaches(o.cue("retry", "#never"), "failed", "and didn't")
 		equal(t, len(o.requests("#never")), 2)
 
 		// A failure may be skipped, and a denial may not, whatever follows it.
-		o.reaches(o.cue("gated", "#idle"), "stopped", "was skipped")
+		o.Reaches(o.cue("gated", "#idle"), "stopped", "was skipped")
 		for cue, after := range map[string]reply{"#told": say("Rejected."), "#slip": use("kb_article_create", "{"), "#sulk": {Stop: model.Refused}} {
 			id := o.cue("gated", cue, publish("A"), after)
 			equal(t, must(o.Await(t.Context(), id, "", true)).State, "waiting")
-			o.reply(o.items(1)[0], "rejected", "")
-			o.reaches(id, "failed", "rejected by dana")
+			o.Reply(o.Items(1)[0], "rejected", "")
+			o.Reaches(id, "failed", "rejected by dana")
 		}
-		o.reaches(o.cue("blocked", "#unoffered"), "failed", "kb_article_archive", "deny it")
-		o.reaches(o.cue("blocked", "#byname", use("kb_article_archive", `{"id": "a"}`)), "failed", "kb.article.archive is denied")
+		o.Reaches(o.cue("blocked", "#unoffered"), "failed", "kb_article_archive", "deny it")
+		o.Reaches(o.cue("blocked", "#byname", use("kb_article_archive", `{"id": "a"}`)), "failed", "kb.article.archive is denied")
 
 		o.play("#inner", write("out", "x"))
-		output := o.reaches(o.cue("narrow", "#outer", together(write("out", "x"), delegate("#inner", inFront), use("read_result", `{"step": "do/turn-2.2"}`))), "succeeded").Output
+		output := o.Reaches(o.cue("narrow", "#outer", together(write("out", "x"), delegate("#inner", inFront), use("read_result", `{"step": "do/turn-2.2"}`))), "succeeded").Output
 		equal(t, strings.Count(output, "not among the tools of the step"), 2, output)
 		equal(t, strings.Join(o.requests("#outer")[0].Tools, " "), "delegate find_tools read_file")
 
@@ -93,7 +93,7 @@ func TestAStepHasTheToolsOfItsMcpsAndCmds(t *testing.T) {
 			"open":   "delegate find_tools mcp__files__list plugin__desk recall remember send_message",
 			"narrow": "find_tools mcp__files__list plugin__desk read_file",
 		} {
-			o.reaches(o.cue(workflow, "#"+workflow), "succeeded")
+			o.Reaches(o.cue(workflow, "#"+workflow), "succeeded")
 			equal(t, strings.Join(o.requests("#" + workflow)[0].Tools, " "), want)
 		}
 	})
@@ -113,34 +113,34 @@ func TestModelStepsInAGraph(t *testing.T) {
 	}))
 	inBubble(t, model.OpenAI, company, func(t *testing.T, o *office) {
 		o.on("#item", func(r request, _ int) reply { return say("did " + strings.Fields(r.Last().Text)[2]) })
-		output := o.reaches(o.launch("loop", `{"cue": "#item", "items": ["a", "b", "c"]}`), "succeeded").Output
+		output := o.Reaches(o.Launch("loop", `{"cue": "#item", "items": ["a", "b", "c"]}`), "succeeded").Output
 		contains(t, output, "did a", "did b", "did c")
 
 		// `run --wait` outlasts a helper, and the other branch doesn't wait for it.
 		o.on("#side", slow(5*time.Second, say("The left half.")))
 		o.play("#left", delegate("#side"))
 		o.play("#right", say("The right half."))
-		joined := must(o.Await(t.Context(), o.launch("fork", "{}"), "", true))
+		joined := must(o.Await(t.Context(), o.Launch("fork", "{}"), "", true))
 		equal(t, joined.State, "succeeded", joined.Reason)
 		contains(t, joined.Output, "The left half.", "The right half.")
 		equal(t, o.requests("#right")[0].Model, "quick")
 		equal(t, len(o.requests("#right")), 1)
 
 		teams := costing(10, 250, use("list_teams", "{}"))
-		o.reaches(o.cue("max", "#wordy", teams, teams), "failed", "token_budget.max")
+		o.Reaches(o.cue("max", "#wordy", teams, teams), "failed", "token_budget.max")
 		requests := o.requests("#wordy")
 		equal(t, fmt.Sprint(len(requests), requests[0].MaxTokens, requests[1].MaxTokens), "2 500 250")
 
 		o.play("#spender", teams, teams, teams)
-		o.reaches(o.cue("max", "#proxy", costing(10, 1, delegate("#spender", inFront))), "failed", "token_budget.max")
+		o.Reaches(o.cue("max", "#proxy", costing(10, 1, delegate("#spender", inFront))), "failed", "token_budget.max")
 		equal(t, len(o.requests("#spender")), 2, "a helper is held to its step's budget")
 
 		o.play("#dear", costing(10, 500, say("Done.")))
-		o.reaches(o.launch("total", `{"cue": "#dear", "items": [1, 2, 3]}`), "failed", "total_per_run")
+		o.Reaches(o.Launch("total", `{"cue": "#dear", "items": [1, 2, 3]}`), "failed", "total_per_run")
 		equal(t, len(o.requests("#dear")), 2)
 
-		o.reaches(o.launch("builtin", "{}"), "succeeded")
-		contains(t, o.file("found"), "Refunds", "Thirty days.")
+		o.Reaches(o.Launch("builtin", "{}"), "succeeded")
+		contains(t, o.File("found"), "Refunds", "Thirty days.")
 	})
 }
 
@@ -157,21 +157,21 @@ func TestDecideAndExpertSteps(t *testing.T) {
 			answer := func(choice string, score int) reply {
 				return use("answer", fmt.Sprintf(`{"kind": {"choice": %q, "confidence": 0.9, "also": "pay me"}, "haste": {"score": %d, "confidence": 1}}`, choice, score))
 			}
-			equal(t, o.reaches(o.cue("strict", "#good", answer("bill", 2)), "succeeded").Output, `{"haste":{"score":2,"confidence":1},"kind":{"choice":"bill","confidence":0.9}}`)
+			equal(t, o.Reaches(o.cue("strict", "#good", answer("bill", 2)), "succeeded").Output, `{"haste":{"score":2,"confidence":1},"kind":{"choice":"bill","confidence":0.9}}`)
 			asked := o.requests("#good")[0]
 			equal(t, fmt.Sprint(asked.Tools, asked.MustCall), "[answer]answer")
 			for cue, bad := range map[string]reply{"#choice": answer("refund", 1), "#score": answer("bill", 9), "#prose": say("A bill."), "#null": use("answer", "null")} {
-				o.reaches(o.cue("strict", cue, bad), "failed", "doesn't fit the questions")
+				o.Reaches(o.cue("strict", cue, bad), "failed", "doesn't fit the questions")
 				equal(t, len(o.requests(cue)), 2)
 			}
-			equal(t, o.reaches(o.cue("lenient", "#prose", say("A bill.")), "succeeded").Output, `{"haste":{"score":1,"confidence":0},"kind":{"choice":"other","confidence":0}}`)
+			equal(t, o.Reaches(o.cue("lenient", "#prose", say("A bill.")), "succeeded").Output, `{"haste":{"score":1,"confidence":0},"kind":{"choice":"other","confidence":0}}`)
 
 			o.on("#expert", slow(10*time.Second, say("It is fine.")))
-			equal(t, must(o.Await(t.Context(), o.launch("bob", `{"cue": "#expert"}`), "", true)).Output, "It is fine.")
+			equal(t, must(o.Await(t.Context(), o.Launch("bob", `{"cue": "#expert"}`), "", true)).Output, "It is fine.")
 			contains(t, o.requests("#expert")[0].Text(), "The persona of bob.", "42")
-			o.reaches(o.cue("bob", "#refusal", reply{Stop: model.Refused}), "failed", "bob didn't finish")
+			o.Reaches(o.cue("bob", "#refusal", reply{Stop: model.Refused}), "failed", "bob didn't finish")
 			o.hold("#mute", say("Never."))
-			o.reaches(o.launch("bob", `{"cue": "#mute"}`), "failed", "no reply in 30s")
+			o.Reaches(o.Launch("bob", `{"cue": "#mute"}`), "failed", "no reply in 30s")
 			messages := o.runs(run.KindMessage)
 			equal(t, len(messages), 3, "what was sent is not sent again")
 			equal(t, messages[2].State, run.Cancelled)

@@ -18,14 +18,14 @@ import (
 // work puts so many runs through a workflow, as fast as its line takes them.
 func (o *office) work(workflow string, count int) {
 	for left := count; left > 0; {
-		if room := dispatch.MaxQueued - must(run.CountNotBegun(o.t.Context(), o.DB, "ada", workflow)); room >= 100 {
+		if room := dispatch.MaxQueued - must(run.CountNotBegun(o.T.Context(), o.DB, "ada", workflow)); room >= 100 {
 			o.fill(workflow, min(left, 100))
 			left -= 100
 		} else {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}
-	o.until("all have had their turn", func() bool { return o.turns() == 0 })
+	o.Until("all have had their turn", func() bool { return o.turns() == 0 })
 }
 
 func cpuTime() time.Duration {
@@ -58,8 +58,8 @@ func BenchmarkWaitingRuns(b *testing.B) {
 	b.ResetTimer()
 	o.work("w", b.N)
 	b.StopTimer()
-	equal(b, o.count(`SELECT count(*) FROM runs WHERE state = 'waiting'`), b.N)
-	o.until("the queue has dropped its finished jobs", func() bool { return o.count(`SELECT count(*) FROM river_job`) == 0 })
+	equal(b, o.Count(`SELECT count(*) FROM runs WHERE state = 'waiting'`), b.N)
+	o.Until("the queue has dropped its finished jobs", func() bool { return o.Count(`SELECT count(*) FROM river_job`) == 0 })
 	heapAfter, rssAfter, cpuAfter := atRest()
 	b.ReportMetric(heapAfter-heap, "heap-MB-added")
 	b.ReportMetric(rssAfter-rss, "RSS-MB-added")
@@ -82,7 +82,7 @@ func BenchmarkThreeStepRuns(b *testing.B) {
 			o.work("w", b.N)
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "runs/s")
 			b.ReportMetric(float64((cpuTime()-before).Microseconds())/float64(b.N), "CPU-µs/run")
-			equal(b, o.count(`SELECT count(*) FROM runs WHERE state = 'succeeded'`), b.N)
+			equal(b, o.Count(`SELECT count(*) FROM runs WHERE state = 'succeeded'`), b.N)
 		})
 	}
 }
@@ -96,9 +96,9 @@ func BenchmarkTriggerToFirstStep(b *testing.B) {
 	for b.Loop() {
 		time.Sleep(20 * time.Millisecond) // so that it starts from idle
 		fired := time.Now()
-		id := o.start("w")
+		id := o.Launch("w")
 		total += (<-arrived).Sub(fired)
-		o.reaches(id, "stopped")
+		o.Reaches(id, "stopped")
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(total.Seconds()*1000/float64(b.N), "ms/trigger")
@@ -112,8 +112,8 @@ func BenchmarkLoop(b *testing.B) {
 					"w": steps(loop("each", "inputs.items", `"maxIterations": 10000`), body) + edges("START each", "each body Each item", "each END Done"),
 				})
 				for b.Loop() {
-					id := o.start("w", numbers(items), `{"least": 5}`)
-					o.until("it has ended", func() bool { return must(run.Get(b.Context(), o.DB, id)).State.Ended() })
+					id := o.Launch("w", numbers(items), `{"least": 5}`)
+					o.Until("it has ended", func() bool { return must(run.Get(b.Context(), o.DB, id)).State.Ended() })
 				}
 				equal(b, o.runs("w")[0].State, "succeeded")
 			})

@@ -33,15 +33,15 @@ func TestAPayloadStaysData(t *testing.T) {
 		"$(touch ran) `touch ran` ${HOME} *", `'; touch ran; ' "; touch ran; " \`, "a\r\nEvil: 1\ntouch ran", "-rf", "--memo=x",
 		`", "admin": "1`, "../up?a=1&b=2#c", "{{inputs.x}} {text} %s ünï",
 	} {
-		id := o.reaches(o.start("w", string(must(json.Marshal(map[string]string{"x": payload})))), "succeeded").ID
+		id := o.Reaches(o.Launch("w", string(must(json.Marshal(map[string]string{"x": payload})))), "succeeded").ID
 		output := func(step string) string { return string(must(o.Output(t.Context(), id, step))) }
 		equal(t, output("command"), strings.Repeat(payload+"|", 3))
 		equal(t, output("plugin"), "words\x00--text="+payload+"\x00")
 		var got seen
-		o.check(json.Unmarshal([]byte(output("http")), &got))
+		o.Check(json.Unmarshal([]byte(output("http")), &got))
 		equal(t, got, seen{"/at/" + payload + "/end", payload, "<" + strings.NewReplacer("\r", "%0D", "\n", "%0A").Replace(payload) + ">", payload})
 	}
-	if _, err := os.Stat(o.path("ran")); err == nil {
+	if _, err := os.Stat(o.Path("ran")); err == nil {
 		t.Fatal("a payload was run")
 	}
 }
@@ -60,17 +60,17 @@ func TestAnHTTPNodeKeepsToItsHostsAndItsLimits(t *testing.T) {
 	o := open(t, trusted, workflows, employee("bo", "abilities: [web]", workflows), employee("cy", "", workflows))
 	to := func(url string) string { return fmt.Sprintf(`{"url": %q}`, url) }
 
-	o.reaches(o.start("bo/get", to(inner.URL+"/a")), "failed", "private address")
-	o.reaches(o.start("bo/get", to(byName+"/b")), "failed", "private address")
-	o.reaches(o.start("cy/get", to(inner.URL+"/c")), "failed", "is denied")
-	o.reaches(o.start("get", to(outer.URL)), "failed", "redirected to localhost")
-	o.reaches(o.start("post", to(inner.URL+"/d")), "failed", "larger than 1 MiB")
+	o.Reaches(o.Launch("bo/get", to(inner.URL+"/a")), "failed", "private address")
+	o.Reaches(o.Launch("bo/get", to(byName+"/b")), "failed", "private address")
+	o.Reaches(o.Launch("cy/get", to(inner.URL+"/c")), "failed", "is denied")
+	o.Reaches(o.Launch("get", to(outer.URL)), "failed", "redirected to localhost")
+	o.Reaches(o.Launch("post", to(inner.URL+"/d")), "failed", "larger than 1 MiB")
 	// An approval is for the call, and doesn't open the network.
-	asked := o.start("get", to(byName+"/e"))
-	o.answer(o.items(1)[0], "approved", "")
-	o.reaches(asked, "failed", "private address")
+	asked := o.Launch("get", to(byName+"/e"))
+	o.Reply(o.Items(1)[0], "approved", "")
+	o.Reaches(asked, "failed", "private address")
 
-	o.reaches(o.start("get", to(inner.URL+"/named")), "succeeded")
+	o.Reaches(o.Launch("get", to(inner.URL+"/named")), "succeeded")
 	equal(t, strings.Join(inner.requests(), " "), "named")
 }
 
@@ -88,8 +88,8 @@ func TestASecretNeverReachesARunsRecord(t *testing.T) {
 		node("a", "http", `"url": "`+server.URL+`"`), onError(node("b", "http", `"url": "`+server.URL+`/fail"`), `"fallback": "notify_owner"`),
 	)})
 	o.Gate.Secrets.Remember(secret)
-	r := o.reaches(o.start("w"), "failed", "403 Forbidden: token [secret]")
-	if all := fmt.Sprintf("%+v %+v", r, o.items(1)); strings.Contains(all, secret) {
+	r := o.Reaches(o.Launch("w"), "failed", "403 Forbidden: token [secret]")
+	if all := fmt.Sprintf("%+v %+v", r, o.Items(1)); strings.Contains(all, secret) {
 		t.Fatal(all)
 	}
 }

@@ -17,11 +17,11 @@ func TestEventsCarryTheOutputAndFollowTheBranch(t *testing.T) {
 			edges("START big", "big yes True", "big no False", "yes END emit=bill.big", "no END emit=bill.small"),
 	}, employee("bo", "", map[string]string{"big": on("ada.bill.big") + hear, "small": on("bill.small") + hear, "any": on("bill.*") + hear}))
 
-	o.reaches(o.start("route", `{"n": 1}`), "stopped", `step "no" had no output`)
+	o.Reaches(o.Launch("route", `{"n": 1}`), "stopped", `step "no" had no output`)
 	equal(t, len(o.runs("")), 1, "an empty branch emits nothing")
-	id := o.reaches(o.start("route", `{"n": 9}`), "succeeded").ID
+	id := o.Reaches(o.Launch("route", `{"n": 9}`), "succeeded").ID
 	for _, listener := range []string{"big", "any"} {
-		r := o.reaches(o.heard(listener), "succeeded")
+		r := o.Reaches(o.heard(listener), "succeeded")
 		equal(t, r.Output, "ada bill.big 9")
 		equal(t, r.Parent, id)
 	}
@@ -34,8 +34,8 @@ func TestARingOfThreeEndsAtTheDepthLimit(t *testing.T) {
 		return map[string]string{"pass": on(hears) + `"emit": "` + emits + `", ` + steps(when("always", "1 == 1"))}
 	}
 	o := open(t, trusted, pass("c", "a"), employee("bo", "", pass("a", "b")), employee("cy", "", pass("b", "c")))
-	o.start("pass")
-	o.until("the ring ends", func() bool { return o.runs("pass")[0].State == "failed" })
+	o.Launch("pass")
+	o.Until("the ring ends", func() bool { return o.runs("pass")[0].State == "failed" })
 	runs := o.runs("pass")
 	equal(t, len(runs), dispatch.MaxDepth+2)
 	contains(t, runs[0].Reason, "look for a ring", runs[len(runs)-1].ID)
@@ -54,8 +54,8 @@ func TestATightenedModeFollowsAHandoffAndALoosenedOneDoesNot(t *testing.T) {
 		{schema.ModeFullAccess, "waiting", `step "m"`},
 	} {
 		first := must(o.Start(t.Context(), dana, client.RunRequest{Employee: "ada", Workflow: "w", Mode: c.mode}))
-		o.reaches(first.ID, "succeeded")
-		o.reaches(o.heard("act"), c.state, c.reason)
+		o.Reaches(first.ID, "succeeded")
+		o.Reaches(o.heard("act"), c.state, c.reason)
 	}
 }
 
@@ -68,14 +68,14 @@ func TestARunKeepsItsInstructionsAndNeverItsAuthority(t *testing.T) {
 	o := open(t, askFirst+"always", version("first"))
 	resume := func(controls, text, state, reason string) client.Run {
 		t.Helper()
-		id := o.reaches(o.start("w"), "waiting").ID
+		id := o.Reaches(o.Launch("w"), "waiting").ID
 		o.change(askFirst+controls, version(text))
-		o.answer(o.items(1)[0], "approved", "")
-		return o.reaches(id, state, reason)
+		o.Reply(o.Items(1)[0], "approved", "")
+		return o.Reaches(id, state, reason)
 	}
 	equal(t, resume("always", "second", "succeeded", "").Output, "first")
 	resume("blocked", "second", "failed", "is denied")
 	// The new grant was reviewed beside the new instructions, not the old.
 	resume("always", "third", "failed", "is denied")
-	equal(t, strings.Count(o.file("calls"), "bill "), 1)
+	equal(t, strings.Count(o.File("calls"), "bill "), 1)
 }

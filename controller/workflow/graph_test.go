@@ -102,11 +102,12 @@ func TestGraphs(t *testing.T) {
 	})
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			o := &office{shared.Controller, t, shared.options}
+			o := *shared.Office
+			o.T = t
 			if c.state == "" {
 				c.state = "succeeded"
 			}
-			r := o.reaches(o.start(name, strings.Fields(strings.ReplaceAll(c.inputs, " ", ""))...), c.state, c.reason)
+			r := o.Reaches(o.Launch(name, strings.Fields(strings.ReplaceAll(c.inputs, " ", ""))...), c.state, c.reason)
 			if equal(t, r.Output, c.output); c.steps != "" {
 				equal(t, states(r), c.steps)
 			}
@@ -117,8 +118,8 @@ func TestGraphs(t *testing.T) {
 func TestAFailureCanTellTheOwner(t *testing.T) {
 	t.Parallel()
 	o := open(t, trusted, map[string]string{"w": steps(onError(sh("a", "echo oops >&2; exit 1"), `"fallback": "notify_owner"`))})
-	o.reaches(o.start("w"), "failed")
-	notice := o.items(1)[0]
+	o.Reaches(o.Launch("w"), "failed")
+	notice := o.Items(1)[0]
 	contains(t, notice.Kind+notice.Summary+notice.Reason, "notice", "the workflow w failed", "oops")
 }
 
@@ -129,28 +130,28 @@ func TestALargeOutputIsStoredOnceUntilItsLastRunIsDropped(t *testing.T) {
 		"use":  on("made") + steps(mail("ask", "x"), sh("c", "wc -c", `"stdin": "inputs._event_payload"`)),
 	})
 	release := o.hold()
-	maker := o.reaches(o.start("make"), "succeeded")
+	maker := o.Reaches(o.Launch("make"), "succeeded")
 	equal(t, maker.OutputSize, 1000000)
-	equal(t, o.count(`SELECT sum(length(content)) FROM blobs`), 1000000)
+	equal(t, o.Count(`SELECT sum(length(content)) FROM blobs`), 1000000)
 
 	o.dropEnded()
 	if runs := o.runs(""); len(runs) != 1 || runs[0].Workflow != "use" {
 		t.Fatalf("only the run that hasn't ended should be kept: %+v", runs)
 	}
 	release()
-	equal(t, strings.TrimSpace(o.reaches(o.heard("use"), "succeeded").Output), "1000000")
+	equal(t, strings.TrimSpace(o.Reaches(o.heard("use"), "succeeded").Output), "1000000")
 	o.dropEnded()
 	for _, table := range []string{"runs", "steps", "blobs", "blob_uses"} {
-		equal(t, o.count(`SELECT count(*) FROM `+table), 0, table)
+		equal(t, o.Count(`SELECT count(*) FROM `+table), 0, table)
 	}
-	equal(t, o.count(`SELECT count(*) FROM journal`), 8, "the journal outlives runs")
+	equal(t, o.Count(`SELECT count(*) FROM journal`), 8, "the journal outlives runs")
 }
 
 func TestOutputsThatAddUpToTooMuchFailTheRun(t *testing.T) {
 	t.Parallel()
 	const nineMiB = "head -c 9437184 /dev/zero | tr '\\0' x"
 	o := open(t, trusted, map[string]string{"w": steps(sh("a", nineMiB), sh("b", nineMiB)) + edges("START a", "START b")})
-	o.reaches(o.start("w"), "failed", "larger than 16 MiB")
+	o.Reaches(o.Launch("w"), "failed", "larger than 16 MiB")
 }
 
 func TestABranchGoesOnWhileItsSiblingsCallRuns(t *testing.T) {
@@ -159,26 +160,26 @@ func TestABranchGoesOnWhileItsSiblingsCallRuns(t *testing.T) {
 	o := open(t, asking, map[string]string{
 		"w": steps(slow.get("slow", "slow"), wait("w", "1s"), mail("m", "sent")) + edges("START slow", "START w", "w m"),
 	})
-	id := o.start("w")
-	o.answer(o.items(1)[0], "approved", "")
+	id := o.Launch("w")
+	o.Reply(o.Items(1)[0], "approved", "")
 	o.called(1)
-	equal(t, o.get(id).State, "running")
+	equal(t, o.Get(id).State, "running")
 	slow.open()
-	equal(t, o.reaches(id, "succeeded").Output, `{"m":"sent","slow":"slow"}`)
+	equal(t, o.Reaches(id, "succeeded").Output, `{"m":"sent","slow":"slow"}`)
 }
 
 func TestRowsAskTogetherAndEachAnswerFreesItsOwn(t *testing.T) {
 	t.Parallel()
 	o := open(t, asking, map[string]string{"w": steps(mail("m", "n{{item}}", `"rows": "inputs.items"`))})
-	id := o.start("w", numbers(3))
-	o.reaches(id, "waiting", "(and 2 more)")
-	items := o.items(3)
+	id := o.Launch("w", numbers(3))
+	o.Reaches(id, "waiting", "(and 2 more)")
+	items := o.Items(3)
 	for i, which := range []int{2, 0, 1} {
-		o.answer(items[which], "approved", "")
+		o.Reply(items[which], "approved", "")
 		o.called(i + 1)
 	}
-	equal(t, o.reaches(id, "succeeded").Output, `["n0","n1","n2"]`)
-	equal(t, o.file("calls"), "send --text=n2\nsend --text=n0\nsend --text=n1\n")
+	equal(t, o.Reaches(id, "succeeded").Output, `["n0","n1","n2"]`)
+	equal(t, o.File("calls"), "send --text=n2\nsend --text=n0\nsend --text=n1\n")
 }
 
 func TestEachLoopItemIsItsOwnAfterAResume(t *testing.T) {
@@ -187,22 +188,22 @@ func TestEachLoopItemIsItsOwnAfterAResume(t *testing.T) {
 		"w": steps(loop("each", "inputs.items", `"concurrency": 2`), sh("note", "echo {{item}} | tee -a notes"), mail("m", "n{{item}}")) +
 			edges("START each", "each note Each item", "note m", "each END Done"),
 	})
-	id := o.start("w", numbers(4))
+	id := o.Launch("w", numbers(4))
 	// One item stays open while the others pass it, over a restart.
 	for i := range 3 {
-		o.reaches(id, "waiting")
+		o.Reaches(id, "waiting")
 		if i == 1 {
-			o.cutOff()
-			o.boot()
+			o.Crash()
+			o.Boot()
 		}
-		o.answer(o.items(2)[1], "approved", "")
+		o.Reply(o.Items(2)[1], "approved", "")
 	}
-	contains(t, o.reaches(id, "waiting").Steps[0].Error, "3 of 4 done")
-	o.answer(o.items(1)[0], "approved", "")
-	output := o.reaches(id, "succeeded").Output
+	contains(t, o.Reaches(id, "waiting").Steps[0].Error, "3 of 4 done")
+	o.Reply(o.Items(1)[0], "approved", "")
+	output := o.Reaches(id, "succeeded").Output
 	for i := range 4 {
 		contains(t, output, fmt.Sprintf(`{"item":%d,"outputs":{"m":"n%[1]d","note":%[1]d}}`, i))
 	}
-	equal(t, len(strings.Fields(o.file("notes"))), 4)
-	equal(t, strings.Count(o.file("calls"), "\n"), 4)
+	equal(t, len(strings.Fields(o.File("notes"))), 4)
+	equal(t, strings.Count(o.File("calls"), "\n"), 4)
 }

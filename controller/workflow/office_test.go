@@ -1,29 +1,22 @@
 package workflow_test
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
-	"github.com/charter-controller/charter/controller"
-	"github.com/charter-controller/charter/controller/auth"
 	"github.com/charter-controller/charter/controller/client"
+	"github.com/charter-controller/charter/controller/officetest"
 	"github.com/charter-controller/charter/schema"
 	"github.com/charter-controller/charter/schema/schematest"
 )
 
-var dana = auth.Identity{Person: "dana", Role: schema.RoleOwner}
+var dana, contains = officetest.Dana, officetest.Contains
 
 // The plugin notes each call in its employee's workspace, and then stands still
 // for as long as there is a file named hold.
@@ -118,24 +111,12 @@ func on(event string) string {
 	return fmt.Sprintf(`"trigger": {"type": "event", "sources": [%q]}, `, event)
 }
 
-// office is a whole controller in this process, live on a folder.
-type office struct {
-	*controller.Controller
-	t       testing.TB
-	options controller.Options
-}
+type office struct{ *officetest.Office }
 
-// open starts one with the employee ada, who has the given controls and workflows.
+// open starts a controller with the employee ada, who has the given controls and workflows.
 func open(t testing.TB, controls string, workflows map[string]string, more ...schematest.Files) *office {
-	o := &office{t: t, options: controller.Options{
-		WorkTree: t.TempDir(), State: t.TempDir(), Changes: t.Output(), Listen: "127.0.0.1:0", Stage: "production", Retention: time.Hour,
-		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})),
-	}}
-	for _, files := range append(more, plugin, employee("ada", controls, workflows), schematest.Files{"charter.yaml": schematest.Charter}) {
-		o.write(files)
-	}
-	o.boot()
-	t.Cleanup(o.cutOff)
+	o := &office{officetest.New(t, append(more, plugin, employee("ada", controls, workflows))...)}
+	o.Boot()
 	return o
 }
 
@@ -146,127 +127,33 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func (o *office) check(err error) {
-	if o.t.Helper(); err != nil {
-		o.t.Fatal(err)
-	}
-}
-
-func (o *office) boot() {
-	c, err := controller.Start(o.t.Context(), o.options)
-	o.check(err)
-	o.Controller = c
-}
-
-// cutOff stops the controller with no grace, which leaves its calls as a crash would.
-func (o *office) cutOff() {
-	expired, cancel := context.WithCancel(context.Background())
-	cancel()
-	o.check(o.Stop(expired))
-}
-
-func (o *office) write(files schematest.Files) {
-	for path, content := range files {
-		path = filepath.Join(o.options.WorkTree, path)
-		o.check(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)))
-	}
-}
-
 // change makes new controls and workflows live for ada.
 func (o *office) change(controls string, workflows map[string]string) {
 	before := o.Head().Live
-	o.write(employee("ada", controls, workflows))
-	o.until("the change is live", func() bool { return o.Head().Live != before })
+	o.Edit(employee("ada", controls, workflows))
+	o.Until("the change is live", func() bool { return o.Head().Live != before })
 }
-
-func (o *office) until(what string, holds func() bool) {
-	o.t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			o.t.Fatalf("gave up waiting until %s; the runs: %+v", what, o.runs(""))
-		}
-	}
-}
-
-// start takes the workflow as NAME for ada's or EMPLOYEE/NAME, and the inputs as a JSON object.
-func (o *office) start(workflow string, inputs ...string) string {
-	o.t.Helper()
-	request := client.RunRequest{Employee: "ada", Workflow: workflow}
-	if slug, name, ok := strings.Cut(workflow, "/"); ok {
-		request.Employee, request.Workflow = slug, name
-	}
-	for _, object := range inputs {
-		o.check(json.Unmarshal([]byte(object), &request.Inputs))
-	}
-	r, err := o.Start(o.t.Context(), dana, request)
-	o.check(err)
-	return r.ID
-}
-
-func (o *office) get(id string) client.Run { return must(o.Await(o.t.Context(), id, "", false)) }
 
 func (o *office) runs(workflow string) []client.Run {
-	return must(o.List(o.t.Context(), client.RunFilter{Workflow: workflow, Limit: 1000}))
-}
-
-// reaches waits for a run's state, and fails the test if it ends in another or its reason lacks a part.
-func (o *office) reaches(id, state string, reason ...string) (r client.Run) {
-	o.t.Helper()
-	o.until(id+" is "+state, func() bool {
-		r = must(o.Await(o.t.Context(), id, "", true))
-		return r.State == state || !r.EndedAt.IsZero()
-	})
-	equal(o.t, r.State, state, r.Reason)
-	contains(o.t, r.Reason, reason...)
-	return r
+	return must(o.List(o.T.Context(), client.RunFilter{Workflow: workflow, Limit: 1000}))
 }
 
 // heard waits until a workflow has been set off, and returns its newest run.
 func (o *office) heard(workflow string) string {
-	o.t.Helper()
-	o.until(workflow+" has a run", func() bool { return len(o.runs(workflow)) > 0 })
+	o.T.Helper()
+	o.Until(workflow+" has a run", func() bool { return len(o.runs(workflow)) > 0 })
 	return o.runs(workflow)[0].ID
-}
-
-func (o *office) items(count int) (items []client.Item) {
-	o.t.Helper()
-	o.until(fmt.Sprint(count, " items wait"), func() bool {
-		items = must(o.Inbox(o.t.Context(), ""))
-		return len(items) == count
-	})
-	return items
-}
-
-func (o *office) answer(item client.Item, answer, note string) {
-	o.t.Helper()
-	_, err := o.Answer(o.t.Context(), dana, item.ID, client.Answer{Answer: answer, Note: note})
-	o.check(err)
-}
-
-func (o *office) path(name string) string {
-	return filepath.Join(o.options.State, "workspaces", "ada", name)
-}
-
-// file is one in ada's workspace, or nothing if there is none.
-func (o *office) file(name string) string {
-	content, _ := os.ReadFile(o.path(name))
-	return string(content)
 }
 
 // hold makes ada's plugin calls stand still until release.
 func (o *office) hold() (release func()) {
-	o.check(errors.Join(os.MkdirAll(o.path(""), 0o700), os.WriteFile(o.path("hold"), nil, 0o600)))
-	return func() { o.check(os.Remove(o.path("hold"))) }
+	o.Write(o.Path("hold"), "")
+	return func() { o.Check(os.Remove(o.Path("hold"))) }
 }
 
 func (o *office) called(count int) {
-	o.t.Helper()
-	o.until(fmt.Sprint("the plugin has had ", count, " calls"), func() bool { return strings.Count(o.file("calls"), "\n") >= count })
-}
-
-func (o *office) count(query string) (n int) {
-	o.check(o.DB.QueryRowContext(o.t.Context(), query).Scan(&n))
-	return n
+	o.T.Helper()
+	o.Until(fmt.Sprint("the plugin has had ", count, " calls"), func() bool { return strings.Count(o.File("calls"), "\n") >= count })
 }
 
 // states gives each step as key=state, in order.
@@ -281,15 +168,6 @@ func states(r client.Run) string {
 func equal[T comparable](t testing.TB, got, want T, notes ...any) {
 	if t.Helper(); got != want {
 		t.Fatalf("got %.500v\nwant %.500v\n%v", fmt.Sprint(got), fmt.Sprint(want), notes)
-	}
-}
-
-func contains(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("want %q in %q", part, text)
-		}
 	}
 }
 

@@ -12,18 +12,18 @@ func TestNothingRunsWithoutASandbox(t *testing.T) {
 		"note": steps(sh("write", "echo ran | tee proof")),
 		"send": steps(mail("send", "hello")),
 	})
-	accepted := o.start("send")
-	ask := o.items(1)[0]
-	o.cutOff()
-	o.options.Sandbox = &sandbox.Sandbox{}
-	o.boot()
+	accepted := o.Launch("send")
+	ask := o.Items(1)[0]
+	o.Crash()
+	o.Options.Sandbox = &sandbox.Sandbox{}
+	o.Boot()
 
 	_, err := o.Start(t.Context(), dana, client.RunRequest{Employee: "ada", Workflow: "note"})
 	if err == nil {
 		t.Fatal("a command's workflow was started")
 	}
 	contains(t, err.Error(), "no sandbox")
-	o.answer(ask, "approved", "")
-	o.reaches(accepted, "failed", "no sandbox")
-	equal(t, o.file("proof")+o.file("calls"), "")
+	o.Reply(ask, "approved", "")
+	o.Reaches(accepted, "failed", "no sandbox")
+	equal(t, o.File("proof")+o.File("calls"), "")
 }

@@ -15,12 +15,12 @@ func TestWatchedFolderInTheWorkspaceIsReadOnly(t *testing.T) {
 		"file": `"trigger": {"type": "folder", "path": "in/box", "debounce_secs": 0}, ` + steps(sh("try", script)),
 	})
 	equal(t, o.Connections.Sandbox.Name(), "bubblewrap")
-	o.check(errors.Join(os.MkdirAll(o.path("in/box"), 0o700), os.WriteFile(o.path("draft"), []byte("42"), 0o600), os.Rename(o.path("draft"), o.path("in/box/bill"))))
-	o.reaches(o.heard("file"), "succeeded")
-	equal(t, o.file("in/box/new"), "")
-	equal(t, o.file("in/box/bill"), "42")
-	equal(t, o.file("in/copy"), "42", "it reads the folder, writes beside it, and inherits no open folder")
+	o.Check(errors.Join(os.MkdirAll(o.Path("in/box"), 0o700), os.WriteFile(o.Path("draft"), []byte("42"), 0o600), os.Rename(o.Path("draft"), o.Path("in/box/bill"))))
+	o.Reaches(o.heard("file"), "succeeded")
+	equal(t, o.File("in/box/new"), "")
+	equal(t, o.File("in/box/bill"), "42")
+	equal(t, o.File("in/copy"), "42", "it reads the folder, writes beside it, and inherits no open folder")
 
-	o.check(errors.Join(os.RemoveAll(o.path("in")), os.Symlink(o.options.WorkTree, o.path("in"))))
-	o.reaches(o.start("file"), "failed", "escapes")
+	o.Check(errors.Join(os.RemoveAll(o.Path("in")), os.Symlink(o.Options.WorkTree, o.Path("in"))))
+	o.Reaches(o.Launch("file"), "failed", "escapes")
 }

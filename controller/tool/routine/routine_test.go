@@ -1,39 +1,29 @@
 package routine_test
 
 import (
-	"context"
-	"errors"
-	"io"
-	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/charter-controller/charter/controller"
 	"github.com/charter-controller/charter/controller/dispatch"
+	"github.com/charter-controller/charter/controller/officetest"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/controller/tool/routine"
 	"github.com/charter-controller/charter/controller/workspace"
 	"github.com/charter-controller/charter/schema"
+	"github.com/charter-controller/charter/schema/schematest"
 )
 
-type office struct {
-	*controller.Controller
-	t *testing.T
-}
+type office struct{ *officetest.Office }
 
 func open(t *testing.T) office {
 	t.Parallel()
-	dir, o := t.TempDir(), office{t: t}
 	const nap = `{"description": "Rest.", "trigger": {"type": "schedule", "cron": "0 9 1 1 *"}, "activities": [{"id": "a", "type": "wait", "params": {"duration": "1d"}}]}`
-	for path, text := range map[string]string{
+	o := office{officetest.New(t, schematest.Files{
 		"charter.yaml":             "name: Alder\n",
 		"employees/ann/AGENT.md":   "Keep the books.\n",
 		"employees/ann/agent.json": `{"workflows": {"nap": ` + nap + `}}`,
@@ -41,24 +31,9 @@ func open(t *testing.T) office {
 		"employees/bob/agent.json": `{"workflows": {"nap": ` + nap + `, "doze": ` + nap + `}}`,
 		"teams/desk/TEAM.md":       "---\nmembers: [ann, bob]\n---\nGreet.\n",
 		"teams/door/TEAM.md":       "---\nmembers: [bob]\n---\nOpen.\n",
-	} {
-		path = filepath.Join(dir, path)
-		o.ok(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
-	}
-	var err error
-	o.Controller, err = controller.Start(t.Context(), controller.Options{
-		WorkTree: dir, State: t.TempDir(), Listen: "127.0.0.1:0", Retention: time.Hour, Log: slog.New(slog.DiscardHandler), Changes: io.Discard,
-	})
-	o.ok(err)
-	t.Cleanup(func() { o.ok(o.Stop(context.Background())) })
+	})}
+	o.Boot()
 	return o
-}
-
-func (o office) ok(err error) {
-	o.t.Helper()
-	if err != nil {
-		o.t.Fatal(err)
-	}
 }
 
 // in is ann at work in one context, with an isolated desk.
@@ -75,9 +50,9 @@ func (o office) call(c tool.Caller, name, args string) string {
 	var output []byte
 	err := call.Unusable
 	if call.Run != nil {
-		output, err = call.Run(o.t.Context())
+		output, err = call.Run(o.T.Context())
 	} else if call.Commit != nil {
-		err = o.DB.Update(o.t.Context(), func(tx *store.Tx) (err error) { output, err = call.Commit(tx); return err })
+		err = o.DB.Update(o.T.Context(), func(tx *store.Tx) (err error) { output, err = call.Commit(tx); return err })
 	}
 	if err != nil {
 		return err.Error()
@@ -89,7 +64,7 @@ func TestToolsReachOnlyTheCallersOwn(t *testing.T) {
 	o := open(t)
 	id := gjson.Get(o.call(o.in("a"), "run_workflow", `{"workflow": "nap", "inputs": {"n": 1}}`), "id").Str
 	r, err := run.Get(t.Context(), o.DB, id)
-	if o.ok(err); r.Employee != "ann" || r.Parent != "run-a" || r.Depth != 1 || r.Context != "a" || r.Mode != schema.ModeAsk {
+	if o.Check(err); r.Employee != "ann" || r.Parent != "run-a" || r.Depth != 1 || r.Context != "a" || r.Mode != schema.ModeAsk {
 		t.Fatalf("the run doesn't carry its cause: %+v", r)
 	}
 	deep := o.in("a")
@@ -121,7 +96,7 @@ func TestStopTeamStopsOnlyThatTeamsPosts(t *testing.T) {
 		return &run.Run{ID: id, Kind: run.KindMessage, State: run.Waiting, Employee: "bob", Context: context, Input: run.DataOf([]byte(`{"team": "` + team + `"}`))}
 	}
 	for _, r := range []*run.Run{post("ours", "desk", "a"), post("run-a", "desk", "a"), post("theirs", "door", "a"), post("elsewhere", "desk", "b")} {
-		o.ok(o.DB.Update(t.Context(), func(tx *store.Tx) error { return o.Runs.Create(tx, r) }))
+		o.Check(o.DB.Update(t.Context(), func(tx *store.Tx) error { return o.Runs.Create(tx, r) }))
 	}
 	if got := o.call(o.in("a"), "stop_team", `{"team": "desk"}`); got != `{"stopped":["ours"]}` {
 		t.Fatal(got)
