@@ -26,6 +26,8 @@ const (
 	answerWithin = 30 * time.Second
 	// grace is how long a server has to end by itself, and to let go of a call that was given up.
 	grace = 2 * time.Second
+	// linger lets a stream end after its answer has been taken, so that its connection serves the next request.
+	linger = 100 * time.Millisecond
 )
 
 // ErrClosed is why a session ended if it was closed on purpose.
@@ -139,9 +141,10 @@ type boundedTransport struct {
 }
 
 func (t boundedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithCancel(request.Context())
-	detach := context.AfterFunc(t.life, cancel)
-	release := func() { detach(); cancel() }
+	ctx, cancel := context.WithCancel(context.WithoutCancel(request.Context()))
+	leaveSession := context.AfterFunc(t.life, cancel)
+	leaveCaller := context.AfterFunc(request.Context(), func() { time.AfterFunc(linger, cancel) })
+	release := func() { leaveSession(); leaveCaller(); cancel() }
 	response, err := t.next.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		release()
