@@ -44,7 +44,8 @@ soak:
 SERVER_FILES = $(shell grep -rl --include='*_test.go' '^//go:build.*servers' ./cmd ./controller ./reconcile ./schema)
 ON_POSTGRES = $(dir $(shell grep -l '^func TestMain' $(SERVER_FILES)))
 SERVER_TESTS = $(shell grep -ho '^func Test[A-Za-z0-9_]*' $(SERVER_FILES) | cut -c6- | paste -sd'|')
-TEST_SERVERS = PATH="$$PATH:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin" go test $(RACE) -timeout 20m -tags servers
+WITH_SERVERS = PATH="$$PATH:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin"
+TEST_SERVERS = $(WITH_SERVERS) go test $(RACE) -timeout 20m -tags servers
 
 test-servers:
 	.ci/install-servers $(TOOLS)
@@ -71,7 +72,7 @@ lint: $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
 bench: build
 	.ci/install-servers $(TOOLS)
-	cd bench && PATH="$$PATH:$(TOOLS)/conda/bin" go run . -bin ../bin
+	cd bench && $(WITH_SERVERS) go run . -bin ../bin
 
 clean:
 	rm -rf bin dist .tools

@@ -12,7 +12,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -105,46 +104,5 @@ func TestTheConformanceScenariosThatApply(t *testing.T) {
 	contains(t, dana.must("charter", "audit"), "mcp.suite.test_simple_text", "Hello.")
 	if t.Failed() {
 		t.Log(said)
-	}
-}
-
-// BenchmarkAReadThroughMCP takes turns between a server itself and /mcp in front of it, so that both meet the same load.
-func BenchmarkAReadThroughMCP(b *testing.B) {
-	const mapping = "tools: {echo: drive.file.search}\n"
-	for name, connect := range map[string]func(*person) mcp.Transport{
-		"stdio": func(dana *person) mcp.Transport {
-			dana.connectServer("peer", "mcp: {command: [mcp-server-everything]}\n"+mapping)
-			return &mcp.CommandTransport{Command: exec.Command("mcp-server-everything")}
-		},
-		"http": func(dana *person) mcp.Transport {
-			peer := mcp.NewServer(&mcp.Implementation{Name: "peer"}, nil)
-			peer.AddTool(&mcp.Tool{Name: "echo", InputSchema: anyObject}, answering(&mcp.TextContent{Text: "Echo: hello"}))
-			return &mcp.StreamableClientTransport{Endpoint: dana.serveTools("peer", mapping, peer)}
-		},
-	} {
-		b.Run(name, func(b *testing.B) {
-			dana, s := hostClerk(b, "")
-			direct := connectMCP(b, connect(dana), "")
-			gated := s.letIn(dana.employeeToken("clerk"), "")
-			timed := func(o *outsider, tool string) time.Duration {
-				start := time.Now()
-				contains(b, o.text(tool, `{"message": "hello"}`), "Echo: hello")
-				return time.Since(start)
-			}
-			timed(gated, "drive_file_search")
-			var alone, through, listing time.Duration
-			for b.Loop() {
-				alone += timed(direct, "echo")
-				through += timed(gated, "drive_file_search")
-				// Charter lists a server's tools before each call, to compare the tool with its pin.
-				start := time.Now()
-				direct.tools()
-				listing += time.Since(start)
-			}
-			b.ReportMetric(float64(listing.Microseconds())/float64(b.N), "µs/list")
-			b.ReportMetric(float64(alone.Microseconds())/float64(b.N), "µs/direct")
-			b.ReportMetric(float64(through.Microseconds())/float64(b.N), "µs/gated")
-			b.ReportMetric(float64(through)/float64(alone), "ratio")
-		})
 	}
 }

@@ -115,8 +115,8 @@ func (r *request) choose(providers []schema.Provider) error {
 
 // takes reports whether the provider's tool has a field of this name.
 func (r *request) takes(field string) bool {
-	described, _ := describe(r.in.Company, r.desk.Employee, r.Provider, r.operation) // a tool that isn't there takes nothing
-	return gjson.GetBytes(described.InputSchema, "properties."+field).Exists()
+	described, err := describe(r.in.Company, r.desk.Employee, r.Provider, r.operation)
+	return err == nil && gjson.GetBytes(described.input(), "properties."+field).Exists()
 }
 
 // ownArgs drops the fields that speak to Charter, unless the tool has them too.

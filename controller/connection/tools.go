@@ -25,22 +25,28 @@ type Tool struct {
 	InputSchema json.RawMessage `json:"input_schema"`
 	Via         []string        `json:"via"` // the connections, or plugins that need none
 
-	own string // a server's or an app's own name for it
+	own   string                 // a server's or an app's own name for it
+	input func() json.RawMessage // makes InputSchema, which takes longer than all the rest
 }
 
 // Tools returns what an employee's connections and plugins offer it in a stage,
 // by name, without what it is denied. It reads only the revision.
 func Tools(in *revision.Revision, employee, stage string) []Tool {
-	var tools []Tool
+	return Named(in, employee, stage, func(string) bool { return true })
+}
+
+// Named returns those of them whose name is wanted, and spends little on the rest.
+func Named(in *revision.Revision, employee, stage string, wanted func(name string) bool) (tools []Tool) {
 	for _, operation := range offeredOperations(in.Company, employee) {
 		providers := in.Company.Providers(employee, operation, stage)
-		if len(providers) == 0 || in.Grants.Grant(employee, operation).Within.Verdict == grant.Deny {
+		if len(providers) == 0 {
 			continue
 		}
 		t, err := describe(in.Company, employee, providers[0], operation)
-		if err != nil {
+		if err != nil || !wanted(t.Name) || in.Grants.Grant(employee, operation).Within.Verdict == grant.Deny {
 			continue
 		}
+		t.InputSchema = t.input()
 		for _, p := range providers {
 			t.Via = append(t.Via, p.Name())
 		}
@@ -75,6 +81,8 @@ func offeredOperations(company *schema.Company, employee string) (operations []s
 	return slices.DeleteFunc(slices.Compact(operations), func(name string) bool { return !op.Valid(name) })
 }
 
+const rawInput = `{"type":"object","properties":{"args":{"type":"array","items":{"type":"string"}}},"required":["args"]}`
+
 var underscores = strings.NewReplacer(".", "_", "-", "_")
 
 // describe returns the tool by which a provider performs an operation, or why it has none.
@@ -83,13 +91,13 @@ func describe(company *schema.Company, employee string, p schema.Provider, opera
 	qualified := func(parts ...string) string { return strings.ReplaceAll(strings.Join(parts, "__"), ".", "_") }
 	if p.Plugin != nil {
 		if binding, bound := p.Plugin.Bindings[operation]; bound {
-			t.InputSchema = inputSchemaOf(binding.Template)
+			t.input = func() json.RawMessage { return inputSchemaOf(binding.Template) }
 		} else if declared, ok := p.Plugin.Tool(operation); ok {
 			t.Name = qualified(strings.SplitN(operation, ".", 3)...)
-			t.Description, t.InputSchema = cmp.Or(declared.Description, t.Description), declared.InputSchema.JSON()
+			t.Description, t.input = cmp.Or(declared.Description, t.Description), declared.InputSchema.JSON
 		} else {
 			t.Name = qualified("plugin", p.Plugin.Slug)
-			t.InputSchema = json.RawMessage(`{"type":"object","properties":{"args":{"type":"array","items":{"type":"string"}}},"required":["args"]}`)
+			t.input = func() json.RawMessage { return json.RawMessage(rawInput) }
 		}
 		return t, nil
 	}
@@ -103,14 +111,14 @@ func describe(company *schema.Company, employee string, p schema.Provider, opera
 	t.own, t.Name = names[0], qualified(string(p.Connection.Kind), p.Name(), names[0])
 	if p.Connection.Kind == schema.ConnectionMCP {
 		pin, pinned := company.Pins[p.Name()].Tools[t.own]
-		if t.Description, t.InputSchema = pin.Description, pin.InputSchema; !pinned {
+		if t.Description, t.input = pin.Description, func() json.RawMessage { return pin.InputSchema }; !pinned {
 			return t, fmt.Errorf("%w; `charter pin %s` pins it", Withheld{Tool: t.own, Reason: "it isn't pinned"}, p.Name())
 		}
 		return t, nil
 	}
 	endpoints := company.EndpointsOf(p.Connection, employee)
 	endpoint, declared := endpoints[t.own]
-	if t.Description, t.InputSchema = endpoint.Description, endpoint.InputSchema.JSON(); !declared {
+	if t.Description, t.input = endpoint.Description, endpoint.InputSchema.JSON; !declared {
 		return t, fmt.Errorf("no agent.json declares the tool %q of the app %s%s", t.own, p.Name(), schema.DidYouMean(t.own, maps.Keys(endpoints)))
 	}
 	return t, nil

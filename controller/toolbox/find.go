@@ -141,7 +141,7 @@ func (b *Box) Lacks(in reconcile.Version, employee, entry string) error {
 		}
 		return fmt.Errorf("connect something that provides %s for %s, with a file in connections/", operation, employee)
 	}
-	for _, t := range k.tools(in) {
+	for _, t := range k.tools(in, anyName) {
 		if Means(entry, t) && t.Lacks != nil {
 			return t.Lacks(in.Company)
 		} else if Means(entry, t) {

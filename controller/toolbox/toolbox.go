@@ -49,7 +49,7 @@ func (k Kit) Offered(live reconcile.Version) []tool.Tool {
 		return nil
 	}
 	var offered []tool.Tool
-	for _, t := range k.tools(live) {
+	for _, t := range k.tools(live, anyName) {
 		if (t.Lacks == nil || t.Lacks(live.Company) == nil) && !k.denied(live, e, t.Operation) && k.barred(live, t) == "" {
 			offered = append(offered, t)
 		}
@@ -70,18 +70,22 @@ func (k Kit) denied(live reconcile.Version, e *schema.Employee, operation string
 
 // tools puts a built-in tool first, so that no server can take its name, unless
 // a connection performs its very operation.
-func (k Kit) tools(live reconcile.Version) []tool.Tool {
-	all := []tool.Tool{k.finder()}
+func (k Kit) tools(live reconcile.Version, wanted func(name string) bool) (all []tool.Tool) {
+	if wanted(FindTools) {
+		all = append(all, k.finder())
+	}
 	for _, t := range k.Builtin {
-		if !k.connected(live, t.Operation) {
+		if wanted(t.Name) && !k.connected(live, t.Operation) {
 			all = append(all, t)
 		}
 	}
-	for _, t := range connection.Tools(live.Revision, k.Run.Employee, k.Connections.Stage) {
+	for _, t := range connection.Named(live.Revision, k.Run.Employee, k.Connections.Stage, func(name string) bool { return wanted(fitName(name)) }) {
 		all = append(all, k.remote(fitName(t.Name), t.Operation, t.Description, t.InputSchema))
 	}
 	return all
 }
+
+func anyName(string) bool { return true }
 
 func (k Kit) connected(live reconcile.Version, operation string) bool {
 	return len(live.Company.Providers(k.Run.Employee, operation, k.Connections.Stage)) > 0
@@ -95,9 +99,8 @@ func (k Kit) remote(name, operation, description string, input json.RawMessage) 
 
 // Find returns the tool of a name, even one that the run is denied or isn't connected to.
 func (k Kit) Find(live reconcile.Version, name string) (tool.Tool, error) {
-	all := k.tools(live)
-	if i := slices.IndexFunc(all, func(t tool.Tool) bool { return t.Name == name }); i >= 0 {
-		return all[i], nil
+	if found := k.tools(live, func(offered string) bool { return offered == name }); len(found) > 0 {
+		return found[0], nil
 	} else if operation := operationNamed(live.Company, name); operation != "" {
 		t := k.performer(live, operation)
 		t.Name = name
