@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/charter-controller/charter/controller/connection/mcpclient"
 	"github.com/charter-controller/charter/controller/sandbox"
@@ -28,9 +29,16 @@ func (c *Connections) bindServer(r request, call *tool.Call) error {
 	return nil
 }
 
-// callServer compares the tool with its pin before every call, since a server need not announce a change.
+// readsShare is how long one listing serves the reads from a server that announces its changes.
+const readsShare = time.Second
+
+// callServer compares the tool with its pin before every call. One that may change anything gets a listing of its own.
 func (c *Connections) callServer(ctx context.Context, r request, name string) ([]byte, error) {
-	s, offered, err := c.list(ctx, r.in, r.Connection)
+	var age time.Duration
+	if r.in.Company.Catalog.Lookup(r.operation).Mark == schema.MarkRead {
+		age = readsShare
+	}
+	s, offered, err := c.list(ctx, r.in, r.Connection, age)
 	if err != nil {
 		return nil, err
 	}
@@ -43,15 +51,15 @@ func (c *Connections) callServer(ctx context.Context, r request, name string) ([
 
 // Offered returns the definitions of the tools that a server has now, for pinning.
 func (c *Connections) Offered(ctx context.Context, in *revision.Revision, connection *schema.Connection) (map[string]json.RawMessage, error) {
-	s, offered, err := c.list(ctx, in, connection)
+	s, offered, err := c.list(ctx, in, connection, 0)
 	if err == nil {
 		s.release()
 	}
 	return offered, err
 }
 
-// list returns a server's session, which the caller must release, and what it offers.
-func (c *Connections) list(ctx context.Context, in *revision.Revision, connection *schema.Connection) (s session, offered map[string]json.RawMessage, err error) {
+// list returns a server's session, which the caller must release, and what it offered no longer ago than age.
+func (c *Connections) list(ctx context.Context, in *revision.Revision, connection *schema.Connection, age time.Duration) (s session, offered map[string]json.RawMessage, err error) {
 	// A server that has restarted has forgotten the session. Listing shows that, and is safe to repeat on a new one.
 	for range 2 {
 		l := c.links.get(connection.Name)
@@ -67,6 +75,8 @@ func (c *Connections) list(ctx context.Context, in *revision.Revision, connectio
 		}
 		if err != nil {
 			break
+		} else if offered = s.Recent(age); age > 0 && offered != nil {
+			return s, offered, nil
 		} else if offered, err = c.toolsOf(ctx, s, l); err == nil {
 			return s, offered, nil
 		}

@@ -41,6 +41,9 @@ type Session struct {
 	process sync.WaitGroup
 	closing atomic.Bool
 	calls   atomic.Int32
+
+	announced atomic.Int64 // how often the server has said that its tools changed
+	listed    atomic.Pointer[listing]
 }
 
 func newSession() *Session {
@@ -77,7 +80,7 @@ func (s *Session) connect(ctx context.Context, transport mcp.Transport, changed 
 	client := mcp.NewClient(&mcp.Implementation{Name: "charter", Version: "1"}, &mcp.ClientOptions{
 		Capabilities:           &mcp.ClientCapabilities{},
 		MultiRoundTrip:         &mcp.MultiRoundTripOptions{Disabled: true},
-		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed() },
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { s.announced.Add(1); changed() },
 	})
 	if s.peer, err = client.Connect(ctx, transport, nil); err != nil {
 		s.end(err)

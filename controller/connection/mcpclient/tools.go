@@ -16,9 +16,27 @@ import (
 	"github.com/charter-controller/charter/schema"
 )
 
+// listing is what a server offered, with how things stood when it was asked.
+type listing struct {
+	tools     map[string]json.RawMessage
+	at        time.Time
+	announced int64
+}
+
+// Recent returns the tools as they were listed no longer ago than age, if the
+// server has promised to announce a change and has announced none. Otherwise it returns nil.
+func (s *Session) Recent(age time.Duration) map[string]json.RawMessage {
+	last, can := s.listed.Load(), s.peer.InitializeResult().Capabilities
+	if last == nil || can == nil || can.Tools == nil || !can.Tools.ListChanged || last.announced != s.announced.Load() || time.Since(last.at) > age {
+		return nil
+	}
+	return last.tools
+}
+
 // Tools returns each tool's whole definition, by name. An idle server that can't say loses its session.
 func (s *Session) Tools(ctx context.Context) (map[string]json.RawMessage, error) {
 	tools, size := map[string]json.RawMessage{}, 0
+	asked := &listing{tools, time.Now(), s.announced.Load()}
 	err := s.exchange(ctx, answerWithin, func(ctx context.Context) error {
 		for offered, err := range s.peer.Tools(ctx, nil) {
 			if err != nil {
@@ -36,6 +54,7 @@ func (s *Session) Tools(ctx context.Context) (map[string]json.RawMessage, error)
 		return nil
 	})
 	if err != nil {
+		s.listed.Store(nil)
 		err = fmt.Errorf("its tools can't be listed: %w", err)
 		// A server that does one thing at a time can't answer during a call.
 		if ctx.Err() == nil && s.calls.Load() == 0 {
@@ -43,6 +62,7 @@ func (s *Session) Tools(ctx context.Context) (map[string]json.RawMessage, error)
 		}
 		return nil, err
 	}
+	s.listed.Store(asked)
 	return tools, nil
 }
 
