@@ -115,7 +115,7 @@ func (c *commit) write(query string, args ...any) {
 // row is either driver's. A missing one is sql.ErrNoRows.
 type row interface{ Scan(...any) error }
 
-// read is write for a statement that gives one row, which may fail the change.
+// read is write for a statement that gives one row.
 func (c *commit) read(check func(row) error, query string, args ...any) {
 	switch query, args = c.db.fit(query, args); {
 	case c.failure != nil:

@@ -3,7 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"reflect"
+
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // Tx is one atomic change. Its statements ignore cancellation, because it may
@@ -35,14 +38,20 @@ func (tx *Tx) Write(query string, args ...any) { tx.commit.write(query, args...)
 
 // Require fails the change with unmet unless a query gives true. As with Write, that may show only at the change's end.
 func (tx *Tx) Require(unmet error, query string, args ...any) {
-	var holds bool
+	if tx.IsPostgres() { // where only the server's own error stops the statements that are sent with it
+		query = `SELECT 1 / coalesce((` + query + `), FALSE)::int = 1`
+	}
 	tx.commit.read(func(row row) error {
-		if err := row.Scan(&holds); err != nil || holds {
-			return err
+		var holds bool
+		err := row.Scan(&holds)
+		if failure, ok := errors.AsType[*pgconn.PgError](err); err == nil && !holds || errors.Is(err, sql.ErrNoRows) || ok && failure.Code == divisionByZero {
+			return unmet
 		}
-		return unmet
+		return err
 	}, query, args...)
 }
+
+const divisionByZero = "22012"
 
 func (tx *Tx) QueryContext(_ context.Context, query string, args ...any) (*sql.Rows, error) {
 	query, args = tx.commit.db.fit(query, args)
