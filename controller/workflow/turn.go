@@ -19,6 +19,8 @@ import (
 const (
 	maxCalls   = 64  // in flight for one run, however its loops and forks multiply
 	maxUnsaved = 256 // records that a sweep gathers before it lets them be stored
+	// briefWait is sat out in the turn. Another turn would read the inputs again, for each item of a loop.
+	briefWait = 50 * time.Millisecond
 )
 
 // turn takes one run as far as it can go. It sweeps the graph for steps that are
@@ -81,7 +83,7 @@ func (t *turn) take(ctx context.Context) (run.Outcome, error) {
 		switch {
 		case t.more:
 			t.collect()
-		case t.inFlight > 0 || !t.retryAt.IsZero():
+		case t.inFlight > 0 || !t.retryAt.IsZero() || !t.wakeAt.IsZero() && time.Until(t.wakeAt) < briefWait:
 			t.await(ctx)
 		default:
 			return t.conclude(ctx, top)
