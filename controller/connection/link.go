@@ -69,6 +69,11 @@ type health struct {
 	offered map[string]json.RawMessage // by a server
 }
 
+func (h *health) isLike(other *health) bool {
+	return other != nil && h.problem == other.problem && (h.offered == nil) == (other.offered == nil) &&
+		maps.EqualFunc(h.offered, other.offered, slices.Equal[json.RawMessage])
+}
+
 // Apply makes what runs match a revision. It only hands out the work, so it
 // returns at once, and a connection that hasn't changed isn't touched.
 func (c *Connections) Apply(in *revision.Revision) {
@@ -234,6 +239,8 @@ func (l *link) report(problem error, offered map[string]json.RawMessage) {
 		now.problem = fmt.Sprintf("%.*s", maxProblem, l.all.Secrets.MaskText(problem.Error()))
 	}
 	switch before, name := l.health.Swap(now), l.want.Load().Name(); {
+	case now.isLike(before):
+		return // to count again would compare every tool with its pin
 	case now.problem != "" && (before == nil || before.problem != now.problem):
 		l.all.Log.Warn("a connection is unhealthy", "connection", name, "problem", now.problem)
 	case now.problem == "" && before != nil && before.problem != "":
