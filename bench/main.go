@@ -1,5 +1,6 @@
 // Command bench measures Charter beside its peers, on the same work in the same
-// run. It drives the real programs, as a user would, and prints a Markdown table.
+// run, and a large company beside a small one. It drives the real programs, as a
+// user would, and prints Markdown tables.
 package main
 
 import (
@@ -21,20 +22,22 @@ const cueVersion = "v0.17.1"
 func main() {
 	bin := flag.String("bin", "../bin", "the folder with the built programs")
 	sizes := flag.String("employees", "1000,10000", "the sizes of company to measure")
-	only := flag.String("only", "check,plan,rebuild,push,decide,idle,runs,latency,mcp", "the work to measure")
+	only := flag.String("only", "check,plan,rebuild,push,decide,idle,runs,latency,mcp,wide", "the work to measure")
 	flag.Parse()
 	log.SetFlags(0)
 
 	scratch := must(os.MkdirTemp("", "charter-bench-"))
 	defer os.RemoveAll(scratch)
 	fmt.Printf("%d cores, %s/%s, %s\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
-	fmt.Println("| Work | Employees | Charter | Beside | Its time | Charter's share |\n|---|--:|--:|---|--:|--:|")
 	check(os.Chmod(scratch, 0o711)) // PostgreSQL runs as another user if this is root
 	wanted := strings.Split(*only, ",")
 	for _, name := range wanted {
-		if bySize[name] == nil && once[name] == nil {
+		if bySize[name] == nil && once[name] == nil && name != "wide" {
 			log.Panicf("there is no work named %q", name)
 		}
+	}
+	if *only != "wide" {
+		fmt.Println("| Work | Employees | Charter | Beside | Its time | Charter's share |\n|---|--:|--:|---|--:|--:|")
 	}
 	for size := range strings.SplitSeq(*sizes, ",") {
 		c := sync.OnceValue(func() *company {
@@ -50,6 +53,9 @@ func main() {
 		if measure := once[name]; measure != nil {
 			measure(newCompany(filepath.Join(scratch, name), must(filepath.Abs(*bin)), 1))
 		}
+	}
+	if slices.Contains(wanted, "wide") {
+		wide(scratch, must(filepath.Abs(*bin)))
 	}
 }
 

@@ -3,9 +3,7 @@ package main
 import (
 	"fmt"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/charter-controller/charter/controller"
 	"github.com/charter-controller/charter/controller/store"
@@ -55,50 +53,4 @@ func hostCrowd(t testing.TB, clerks int) (*person, *controller.Controller) {
 	fill(clerks/10, `inbox (id, kind, employee, operation, args, via, summary, reason, place, owner_only, run_id, step_key, created_at)
 		SELECT 'ask-' || i, 'ask', 'clerk-' || i, 'ledger.bill.create', CAST('{"vendor": "Acme", "amountCents": 100}' AS BLOB), '', 'record a bill', '', '', 0, 'run-' || i, 'bill', $2`)
 	return dana, c
-}
-
-func processorTime(b *testing.B) time.Duration {
-	var used syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &used); err != nil {
-		b.Fatal(err)
-	}
-	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
-}
-
-// The larger may take three times as long as the smaller. cpu-ms holds steady on a busy
-// machine, and first-cpu-ms is the first view, which may have a revision to index.
-func BenchmarkConsole(b *testing.B) {
-	for _, clerks := range []int{1000, 10_000} {
-		b.Run(fmt.Sprint("employees=", clerks), func(b *testing.B) {
-			dana, c := hostCrowd(b, clerks)
-			v := dana.visit(c.URL())
-			began, change := time.Now(), formOf("employee", "clerk-7", "operation", "ledger.bill.create", "setting", "always")
-			change.Set("digest", fieldIn(b, v.post("/controls/plan", change).body, "digest"))
-			v.post("/controls", change)
-			contains(b, v.get("/"), "The change is live")
-			b.Logf("planning and committing a control took %s", time.Since(began))
-			dana.must("git", "reset", "-q")
-			dana.write("employees/clerk-1/controls.yaml", "operations: {ledger.bill.create: always}")
-			dana.must("git", "commit", "-qm", "Widen", "employees/clerk-1/controls.yaml")
-			contains(b, dana.must("git", "push", c.URL()+"/company.git", "HEAD:refs/heads/wider"), "widens")
-			for _, path := range strings.Fields(`inbox inbox?department=legal employees employees?q=clerk+1 employees/clerk-7 employees/clerk-7/workflows
-				employees/clerk-7/controls employees/clerk-7/memory permissions permissions/clerk-7/ledger.bill.create permissions/handoffs
-				permissions/handoffs?employee=clerk-7 changes changes/2 changes/review?ref=refs/heads/wider
-				runs runs?state=failed runs?state=running runs?employee=clerk-7 runs/run-7
-				audit audit?operation=mail.message.send audit?operation=mail.* audit?operation=ledger.* audit?counterparty=birch
-				audit?employee=clerk-7&operation=ledger.bill.create chat chat/clerk-7 market account`) {
-				b.Run(path, func(b *testing.B) {
-					v.t = b
-					began := processorTime(b)
-					v.get("/" + path)
-					warm := processorTime(b)
-					for b.Loop() {
-						v.get("/" + path)
-					}
-					b.ReportMetric((processorTime(b)-warm).Seconds()*1000/float64(b.N), "cpu-ms/op")
-					b.ReportMetric((warm-began).Seconds()*1000, "first-cpu-ms")
-				})
-			}
-		})
-	}
 }
