@@ -111,6 +111,10 @@ func Get(ctx context.Context, from store.Reader, id string) (*Conversation, erro
 
 // ChatsOf returns a person's chats with one employee or all, the latest first.
 func ChatsOf(ctx context.Context, from store.Reader, person, employee string, limit int) ([]Conversation, error) {
+	condition := `employee = $2`
+	if employee == "" {
+		condition = `$2 = ''`
+	}
 	return store.All(ctx, from, (*Conversation).columns, `SELECT `+conversationColumns+` FROM conversations
-		WHERE person = $1 AND person <> '' AND $2 IN ('', employee) ORDER BY updated_at DESC LIMIT $3`, person, employee, limit)
+		WHERE person = $1 AND person <> '' AND `+condition+` ORDER BY updated_at DESC LIMIT $3`, person, employee, limit)
 }

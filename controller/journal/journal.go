@@ -11,7 +11,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"strconv"
 
 	"github.com/charter-controller/charter/controller/store"
 )
@@ -57,14 +57,15 @@ func (e *Entry) columns() []any {
 }
 
 func (e *Entry) seal(previous string) string {
-	hash := sha256.New()
+	text := make([]byte, 0, 1024)
 	for _, field := range []string{
-		previous, fmt.Sprint(e.Seq), fmt.Sprint(e.Time.UnixMilli()), string(e.Event), e.Run, e.Step, e.Employee,
+		previous, strconv.FormatInt(e.Seq, 10), strconv.FormatInt(e.Time.UnixMilli(), 10), string(e.Event), e.Run, e.Step, e.Employee,
 		e.Operation, string(e.Args), e.Counterparty, e.Detail, e.Commit, e.At, e.Person, e.GrantedBy,
 	} {
-		fmt.Fprintf(hash, "%d:%s", len(field), field)
+		text = append(append(strconv.AppendInt(text, int64(len(field)), 10), ':'), field...)
 	}
-	return hex.EncodeToString(hash.Sum(nil))
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:])
 }
 
 // head is the end of the chain.
@@ -97,42 +98,6 @@ func Append(tx *store.Tx, e Entry) error {
 // OfRun returns one run's entries, in order.
 func OfRun(ctx context.Context, from store.Reader, runID string) ([]Entry, error) {
 	return store.All(ctx, from, (*Entry).columns, `SELECT `+entryColumns+` FROM journal WHERE run_id = $1 ORDER BY seq`, runID)
-}
-
-// Proof is what a check of the chain found.
-type Proof struct {
-	Entries int64
-	Head    string // the hash of the last entry that holds
-	Problem string // empty if the chain is whole
-}
-
-// Verify works out every hash again. The chain alone can't show that its end was
-// cut off, or that all of it was rewritten; an anchor, a head noted earlier and kept elsewhere, does.
-func Verify(ctx context.Context, from store.Reader, anchor string) (Proof, error) {
-	var proof Proof
-	anchored := anchor == ""
-	for more := true; more; {
-		page, err := store.All(ctx, from, (*Entry).columns, `SELECT `+entryColumns+` FROM journal WHERE seq > $1 ORDER BY seq LIMIT 200`, proof.Entries)
-		if err != nil {
-			return proof, err
-		}
-		for _, e := range page {
-			if e.Seq != proof.Entries+1 {
-				proof.Problem = fmt.Sprintf("entry %d is missing", proof.Entries+1)
-			} else if e.seal(proof.Head) != e.Hash {
-				proof.Problem = fmt.Sprintf("entry %d is not as it was written", e.Seq)
-			}
-			if proof.Problem != "" {
-				return proof, nil
-			}
-			proof.Entries, proof.Head, anchored = e.Seq, e.Hash, anchored || e.Hash == anchor
-		}
-		more = len(page) > 0
-	}
-	if !anchored {
-		proof.Problem = "no entry has the hash that was given, so the journal was cut short or rewritten"
-	}
-	return proof, nil
 }
 
 // LastIntent returns the entry that last allowed a step's call, or nil if none did.

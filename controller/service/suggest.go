@@ -12,7 +12,6 @@ import (
 	"github.com/charter-controller/charter/controller/journal"
 	"github.com/charter-controller/charter/reconcile/grant"
 	"github.com/charter-controller/charter/schema"
-	"github.com/charter-controller/charter/schema/op"
 )
 
 // Suggest lists the asks that were approved every time, and at least so often,
@@ -29,14 +28,14 @@ func (s *Service) Suggest(ctx context.Context, days, approvals int) ([]client.Su
 		if h.Approved < max(approvals, 1) || h.Rejected > 0 || live.Grants.CanGrant(h.Employee, h.Operation) != nil {
 			continue
 		}
-		calls, err := journal.List(ctx, s.DB, journal.Filter{Employee: h.Employee, Operation: op.Pattern(h.Operation), Since: since, Approved: true, Backwards: true, Limit: auditPage})
-		if err != nil {
+		fit := fitting{names: map[string][]string{}}
+		if err := h.ApprovedArgs(ctx, s.DB, maxMeasured, fit.widen); err != nil {
 			return nil, err
-		} else if len(calls) == 0 { // none has been made, and with nothing to measure the grant would have no limit
+		} else if fit.calls == 0 { // none has been made, and with nothing to measure the grant would have no limit
 			continue
 		}
 		suggestions = append(suggestions, client.Suggestion{
-			Employee: h.Employee, Operation: h.Operation, File: live.Company.Employee(h.Employee).ControlsAt.File, Setting: tightestGrant(calls),
+			Employee: h.Employee, Operation: h.Operation, File: live.Company.Employee(h.Employee).ControlsAt.File, Setting: fit.setting(),
 			Reason: fmt.Sprintf("was approved each of the %d times that it was answered in %d days", h.Approved, days),
 		})
 	}
@@ -59,29 +58,40 @@ func (s *Service) Suggest(ctx context.Context, days, approvals int) ([]client.Su
 	return suggestions, nil
 }
 
-// maxSuggestedNames is how many names a suggested limit lists. With more, there is no pattern to hold it to.
-const maxSuggestedNames = 10
+const (
+	// maxMeasured is how many of the latest calls a suggested grant is fitted to.
+	maxMeasured = 1000
+	// maxSuggestedNames is how many names a suggested limit lists. With more, there is no pattern to hold it to.
+	maxSuggestedNames = 10
+)
 
-// tightestGrant returns an `always` with each limit that the calls give a measure for. A call
-// that can't be measured lifts no limit: the next one like it asks.
-func tightestGrant(calls []journal.Decided) string {
-	var most int64
-	names := map[string][]string{}
-	for _, call := range calls {
-		args, _ := grant.ReadArgs(call.Args) // they were read before they were stored
-		most = max(most, args.Cents)
-		for limit, found := range map[string][]string{"recipients": args.Recipients(), "hosts": args.Hosts(), "counterparties": {args.Counterparty}} {
-			if len(found) > 0 && found[0] != "" {
-				names[limit] = append(names[limit], found...)
+// fitting is the tightest grant that some calls fit. A call that can't be measured lifts no limit: the next one like it asks.
+type fitting struct {
+	calls int
+	most  int64
+	names map[string][]string // by limit, and at most one too many
+}
+
+func (f *fitting) widen(stored []byte) {
+	args, _ := grant.ReadArgs(stored) // they were read before they were stored
+	f.calls, f.most = f.calls+1, max(f.most, args.Cents)
+	for limit, found := range map[string][]string{"recipients": args.Recipients(), "hosts": args.Hosts(), "counterparties": {args.Counterparty}} {
+		for _, name := range found {
+			if known := f.names[limit]; found[0] != "" && len(known) <= maxSuggestedNames && !slices.Contains(known, name) {
+				f.names[limit] = append(known, name)
 			}
 		}
 	}
+}
+
+// setting returns an `always` with each limit that the calls give a measure for.
+func (f *fitting) setting() string {
 	parts := []string{"setting: always"}
-	if most > 0 {
-		parts = append(parts, fmt.Sprint("max_cents: ", most))
+	if f.most > 0 {
+		parts = append(parts, fmt.Sprint("max_cents: ", f.most))
 	}
 	for _, limit := range []string{"counterparties", "recipients", "hosts"} {
-		if set := slices.Compact(slices.Sorted(slices.Values(names[limit]))); len(set) > 0 && len(set) <= maxSuggestedNames {
+		if set := slices.Sorted(slices.Values(f.names[limit])); len(set) > 0 && len(set) <= maxSuggestedNames {
 			list, _ := json.Marshal(set) // a JSON list is a YAML one, and keeps each name text
 			parts = append(parts, limit+": "+string(list))
 		}
