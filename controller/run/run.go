@@ -149,7 +149,7 @@ type Filter struct {
 func List(ctx context.Context, from store.Reader, f Filter) ([]Run, error) {
 	var where store.Where
 	store.Add(&where, "employee = ?", f.Employee)
-	store.Add(&where, "workflow = ?", f.Workflow)
+	store.Add(&where, "workflow = ? AND workflow <> ''", f.Workflow) // the condition of its index
 	store.Add(&where, "kind = ?", f.Kind)
 	store.Add(&where, "context = ?", f.Context)
 	store.Add(&where, "confined <> ?", f.Unconfined)
