@@ -96,7 +96,7 @@ func (r *Reconciler) openPulls() (pulls []Pending) {
 	return pulls
 }
 
-// branchList saves walking the history of each branch while none has moved.
+// branchList saves walking the history while no branch has moved.
 type branchList struct {
 	tip      string
 	commits  map[string]string
@@ -112,11 +112,13 @@ func (r *Reconciler) unmergedBranches(tip string) ([]Pending, error) {
 	if known := r.branches.Load(); known != nil && known.tip == tip && maps.Equal(known.commits, commits) {
 		return known.unmerged, nil
 	}
+	merged, err := r.Repo.Merged(tip, slices.Collect(maps.Values(commits))...)
+	if err != nil {
+		return nil, err
+	}
 	list := &branchList{tip: tip, commits: commits}
 	for _, name := range slices.Sorted(maps.Keys(commits)) {
-		if merged, err := r.Repo.IsAncestor(commits[name], tip); err != nil {
-			return nil, err
-		} else if !merged {
+		if !merged[commits[name]] {
 			list.unmerged = append(list.unmerged, r.describe(PendingBranch, name, commits[name]))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"container/heap"
 	"errors"
+	"math"
 	"sync"
 
 	"github.com/charter-controller/charter/schema"
@@ -14,8 +15,44 @@ var ErrUnrelated = errors.New("the commits have no history in common")
 
 // IsAncestor reports whether ancestor is descendant or is in its history.
 func (o *Objects) IsAncestor(ancestor, descendant string) (bool, error) {
-	outside, _, err := o.diverge(ancestor, descendant)
-	return err == nil && len(outside) == 0, err
+	merged, err := o.Merged(descendant, ancestor)
+	return merged[ancestor], err
+}
+
+// Merged says which of some commits are tip or are in its history. One walk
+// serves them all, and it goes no further back than the oldest of them.
+func (o *Objects) Merged(tip string, commits ...string) (map[string]bool, error) {
+	var nodes []*node
+	oldest := math.MaxInt
+	for _, name := range append([]string{tip}, commits...) {
+		hash, err := parseHash(name)
+		if err != nil {
+			return nil, err
+		}
+		n, err := o.node(hash)
+		if err != nil {
+			return nil, err
+		}
+		nodes, oldest = append(nodes, n), min(oldest, n.generation)
+	}
+	reached := map[schema.Hash]bool{nodes[0].hash: true}
+	for pending := []schema.Hash{nodes[0].hash}; len(pending) > 0; {
+		n, err := o.node(pending[0])
+		if err != nil {
+			return nil, err
+		}
+		pending = pending[1:]
+		for _, parent := range n.parents {
+			if n.generation > oldest && !reached[parent] {
+				reached[parent], pending = true, append(pending, parent)
+			}
+		}
+	}
+	merged := map[string]bool{}
+	for i, name := range commits {
+		merged[name] = reached[nodes[i+1].hash]
+	}
+	return merged, nil
 }
 
 // MergeBase returns the latest commit in the history of both, or [ErrUnrelated].

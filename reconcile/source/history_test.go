@@ -52,6 +52,7 @@ func TestHistoryAgreesWithAPlainModel(t *testing.T) {
 		commits := drawHistory(t, d)
 		objects := newObjects("").with(d.added)
 		for _, tip := range commits {
+			checkMerged(t, objects, tip, rapid.SliceOf(rapid.SampledFrom(commits)).Draw(t, "branches"))
 			for _, since := range append(commits, &modelCommit{}) {
 				checkBlobs(t, objects, tip, since)
 				if since.hash != "" {
@@ -79,6 +80,17 @@ func checkBlobs(t *rapid.T, objects *Objects, tip, since *modelCommit) {
 	}
 	if !maps.Equal(got, want) {
 		t.Fatalf("got blobs %v, want %v", got, want)
+	}
+}
+
+func checkMerged(t *rapid.T, objects *Objects, tip *modelCommit, branches []*modelCommit) {
+	var hashes []string
+	want := map[string]bool{}
+	for _, c := range branches {
+		hashes, want[c.hash] = append(hashes, c.hash), tip.history[c]
+	}
+	if got := must(objects.Merged(tip.hash, hashes...)); !maps.Equal(got, want) {
+		t.Fatalf("Merged = %v, want %v", got, want)
 	}
 }
 
