@@ -34,14 +34,18 @@ func (d *Dispatcher) checkRoom(tx *store.Tx, req Request) error {
 	return nil
 }
 
-// downstream returns a workflow, and then each that its events can set off.
+// downstream returns a workflow, and then each that its events can set off before the chain is too deep.
 func downstream(company *schema.Company, first schema.Listener) []schema.Listener {
 	all, seen := []schema.Listener{first}, map[*schema.Workflow]bool{first.Workflow: true}
-	for i := 0; i < len(all); i++ {
-		for _, event := range all[i].Workflow.Events() {
-			for _, next := range company.Listeners(all[i].Employee.Slug, event.Name) {
-				if !seen[next.Workflow] && next.Employee.Enabled && next.Workflow.Enabled {
-					all, seen[next.Workflow] = append(all, next), true
+	for depth, done := 0, 0; depth < MaxDepth; depth++ {
+		level := all[done:]
+		done = len(all)
+		for _, from := range level {
+			for _, event := range from.Workflow.Events() {
+				for _, next := range company.Listeners(from.Employee.Slug, event.Name) {
+					if !seen[next.Workflow] && next.Employee.Enabled && next.Workflow.Enabled {
+						all, seen[next.Workflow] = append(all, next), true
+					}
 				}
 			}
 		}
