@@ -194,8 +194,10 @@ func newCatalog(commons *Commons, own []Operation, found *Diagnostics) *Catalog 
 			found.Errorf(o.At, "%s ships as %s, and a company may only make that stricter", o.Name, before.Mark)
 			continue
 		}
-		if meant, near := shipped.Misspelled(o.Name); near && before.Name == "" && o.Does == "" {
-			found.Errorf(o.At, "unknown operation %q; did you mean %q? If it is your own, say what it `does`", o.Name, meant)
+		if before.Name == "" && o.Does == "" {
+			if meant, near := shipped.Misspelled(o.Name); near {
+				found.Errorf(o.At, "unknown operation %q; did you mean %q? If it is your own, say what it `does`", o.Name, meant)
+			}
 		}
 		o.Does, o.Money = cmp.Or(before.Does, o.Does), o.Money || before.Money
 		add(o)
