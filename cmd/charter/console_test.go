@@ -263,3 +263,21 @@ func (p *person) askForBill(vendor string, cents int) client.Item {
 	p.must("charter", "run", "receptionist", "take-bill", "--input", "vendor="+vendor, "--input", fmt.Sprint("amountCents=", cents), "--wait")
 	return p.awaitItem("bookkeeper asks", vendor)
 }
+
+func TestTheMatrixPagesThroughTheOperationsOfACapability(t *testing.T) {
+	t.Parallel()
+	dana := found(t)
+	catalog := "operations:\n"
+	for i := range 70 {
+		catalog += fmt.Sprintf("  kiln.shelf%d.load: gated\n", i)
+	}
+	dana.write("catalog.yaml", catalog)
+	dana.employ("potter", `{"requires": {"interfaces": ["kiln"]}}`, "")
+	dana.commit("Hire a potter")
+	v := dana.visit(dana.hostHere().URL())
+	first := v.get("/permissions?capability=kiln")
+	contains(t, first, "These are operations 1 to 50 of 70.", `href="/permissions?capability=kiln&amp;column=50">More`)
+	if shown := [2]int{strings.Count(first, `scope="col"`), strings.Count(v.get("/permissions?capability=kiln&column=50"), `scope="col"`)}; shown != [2]int{50, 20} {
+		t.Errorf("the pages have %d columns", shown)
+	}
+}

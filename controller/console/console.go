@@ -138,14 +138,17 @@ func (v *visit) number(name string) int64 {
 }
 
 // pageOf returns the part of a list that the visit asks for.
-func pageOf[T any](v *visit, all []T) (part []T, links paging) {
-	from := min(int(v.number("from")), len(all))
+func pageOf[T any](v *visit, all []T) ([]T, paging) { return partOf(v, "from", all) }
+
+// partOf is pageOf for a list whose start is in another parameter.
+func partOf[T any](v *visit, parameter string, all []T) (part []T, links paging) {
+	from := min(int(v.number(parameter)), len(all))
 	to := min(from+pageSize, len(all))
 	if from > 0 {
-		links.Earlier = v.with("from", strconv.Itoa(max(from-pageSize, 0)))
+		links.Earlier = v.with(parameter, strconv.Itoa(max(from-pageSize, 0)))
 	}
 	if to < len(all) {
-		links.Later = v.with("from", strconv.Itoa(to))
+		links.Later = v.with(parameter, strconv.Itoa(to))
 	}
 	links.Place = fmt.Sprintf("%d to %d of %d", from+1, to, len(all))
 	return all[from:to], links

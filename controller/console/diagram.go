@@ -135,13 +135,14 @@ func (d *diagram) laidOut() *diagram {
 // partLabels moves a label a line up or down, if that takes it off an earlier one.
 func (d *diagram) partLabels() {
 	const line = 14
-	var taken []image.Rectangle
+	taken := map[int][]image.Rectangle{} // by the line of their top, so that a label is held only against those near it
 	for i := range d.Arrows {
 		a := &d.Arrows[i]
 		for _, shift := range []int{0, -line, line} {
 			area := image.Rect(a.X-3*len(a.Label), a.Y+shift, a.X+3*len(a.Label), a.Y+shift+line)
-			if !slices.ContainsFunc(taken, area.Overlaps) {
-				a.Y, taken = a.Y+shift, append(taken, area)
+			overlaps := func(at int) bool { return slices.ContainsFunc(taken[at], area.Overlaps) }
+			if at := area.Min.Y / line; !area.Empty() && !overlaps(at-1) && !overlaps(at) && !overlaps(at+1) {
+				a.Y, taken[at] = a.Y+shift, append(taken[at], area)
 				break
 			}
 		}

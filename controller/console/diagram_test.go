@@ -61,3 +61,15 @@ func TestAChainGoesDownAndAWideFanGoesAcross(t *testing.T) {
 		t.Errorf("a fan is %d wide", fan.Width)
 	}
 }
+
+func TestLabelsInOnePlaceMoveALineUpAndDown(t *testing.T) {
+	for y := 20; y < 34; y++ { // wherever the lines fall
+		d := &diagram{Arrows: []arrow{{Label: "True", Y: y}, {Y: y}, {Label: "False", Y: y + 1}, {Label: "Done", Y: y}, {Label: "True", X: 500, Y: y}}}
+		d.partLabels()
+		for i, shift := range []int{0, 0, 15, -14, 0} {
+			if got := d.Arrows[i].Y - y; got != shift {
+				t.Errorf("from %d, label %d moved by %d, not %d", y, i, got, shift)
+			}
+		}
+	}
+}

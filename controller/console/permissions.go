@@ -19,6 +19,7 @@ type matrixPage struct {
 	Capabilities []string
 	Operations   []schema.Operation
 	LeftOut      int
+	Columns      paging // of a capability's operations
 	Rows         []matrixRow
 	Paging       paging
 }
@@ -50,7 +51,9 @@ func (c *Console) matrix(v *visit) (reply, error) {
 	page.Operations = slices.SortedFunc(maps.Values(shown), func(a, b schema.Operation) int {
 		return cmp.Or(cmp.Compare(b.Mark, a.Mark), cmp.Compare(a.Name, b.Name))
 	})
-	if page.Capability == "" && len(page.Operations) > maxColumns {
+	if page.Capability != "" {
+		page.Operations, page.Columns = partOf(v, "column", page.Operations)
+	} else if len(page.Operations) > maxColumns {
 		page.Operations, page.LeftOut = page.Operations[:maxColumns], len(page.Operations)-maxColumns
 	}
 	for _, e := range employees {
