@@ -4,52 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/charter-controller/charter/reconcile/revision"
-	"github.com/charter-controller/charter/reconcile/source"
 	"github.com/charter-controller/charter/schema"
 )
-
-// companyRoot finds the folder with charter.yaml: this one, or one above it in the same repository.
-func companyRoot() (string, error) {
-	start, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	for dir := start; ; dir = filepath.Dir(dir) {
-		entries, _ := os.ReadDir(dir) // a folder that can't be listed is passed over
-		has := func(match func(name string) bool) bool {
-			return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return match(strings.ToLower(e.Name())) })
-		}
-		// A near name counts, so that the loader can say what is wrong with it.
-		if has(func(name string) bool { return strings.HasPrefix(name, "charter.y") || name == ".git" }) {
-			return dir, nil
-		} else if dir == filepath.Dir(dir) {
-			return "", fmt.Errorf("there is no charter.yaml in %s or above it; `charter init DIR` makes a company", start)
-		}
-	}
-}
-
-// buildWorkTree is `charter check`, for every offline command.
-func buildWorkTree(ctx context.Context, previous *revision.Revision) (*revision.Revision, error) {
-	root, err := companyRoot()
-	if err != nil {
-		return nil, err
-	}
-	debug.SetGCPercent(200) // the process is short, and keeps most of what it makes
-	tree, err := source.Snapshot(os.DirFS(root))
-	if err != nil {
-		return nil, err
-	}
-	return revision.Build(ctx, tree, previous)
-}
 
 func (a *app) checkCommand() *cobra.Command {
 	return a.reports(command("check", "Check the work tree: schemas, references, policy and tests", 0, 0, a.check), "github", "gitlab")

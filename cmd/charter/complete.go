@@ -4,15 +4,13 @@ import (
 	"context"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/charter-controller/charter/reconcile/source"
-	"github.com/charter-controller/charter/schema"
 )
 
 // completionWait is how long a press of Tab waits for a controller.
@@ -58,7 +56,7 @@ func (a *app) suggestNames(ctx context.Context, kinds []string, employee, typed 
 	if len(kinds) == 0 || a.dir != "" && os.Chdir(a.dir) != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	byKind := namesInWorkTree(employee)
+	byKind := namesInWorkTree(employee, slices.Contains(kinds, "WORKFLOW"))
 	if byKind == nil {
 		byKind = namesAtController(ctx, employee)
 	}
@@ -70,26 +68,26 @@ func (a *app) suggestNames(ctx context.Context, kinds []string, employee, typed 
 	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
 }
 
-// namesInWorkTree only loads the files, so a failing policy or test hides no name.
-func namesInWorkTree(employee string) map[string][]string {
+// namesInWorkTree reads an employee only for its workflows. A failing policy or test hides no name.
+func namesInWorkTree(employee string, workflows bool) map[string][]string {
 	root, err := companyRoot()
 	if err != nil || !hasCompany(root) {
 		return nil
 	}
-	tree, err := source.Snapshot(os.DirFS(root))
-	if err != nil {
-		return nil
-	}
-	company, _, err := schema.Load(tree, nil)
+	company, _, err := loadSome(root, func(slug string) bool { return workflows && (employee == "" || employee == slug) })
 	if err != nil || company == nil {
 		return nil
 	}
-	names := map[string][]string{"EMPLOYEE": slices.Collect(company.Slugs), "OPERATION": slices.Collect(maps.Keys(company.Catalog.Operations))}
+	names := map[string][]string{"OPERATION": slices.Collect(maps.Keys(company.Catalog.Operations))}
+	folders, _ := os.ReadDir(filepath.Join(root, "employees")) // there may be none
+	for _, folder := range folders {
+		if folder.IsDir() {
+			names["EMPLOYEE"] = append(names["EMPLOYEE"], folder.Name())
+		}
+	}
 	for _, e := range company.Employees {
 		for _, w := range e.Workflows {
-			if employee == "" || employee == e.Slug {
-				names["WORKFLOW"] = append(names["WORKFLOW"], w.Name)
-			}
+			names["WORKFLOW"] = append(names["WORKFLOW"], w.Name)
 		}
 	}
 	for _, team := range company.Teams {

@@ -3,14 +3,15 @@ package main
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/charter-controller/charter/reconcile/hire"
 	"github.com/charter-controller/charter/reconcile/hire/market"
+	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
 	"github.com/charter-controller/charter/schema"
 )
@@ -19,7 +20,7 @@ func (a *app) marketCommand() *cobra.Command {
 	var query market.Query
 	cmd := command("market [WORDS...]", "List what can be hired, by department, or search it", 0, 20, func(ctx context.Context, args []string) error {
 		query.Words = strings.Join(args, " ")
-		company, err := companyIfAny(ctx)
+		company, err := companyIfAny()
 		if err != nil {
 			return err
 		}
@@ -34,17 +35,18 @@ func (a *app) marketCommand() *cobra.Command {
 }
 
 // companyIfAny is nil outside a company, where there is only Charter's own marketplace.
-func companyIfAny(ctx context.Context) (*schema.Company, error) {
+func companyIfAny() (*schema.Company, error) {
 	root, outside := companyRoot()
-	names, _ := fs.Glob(os.DirFS(root), "charter.y*ml") // the pattern is valid
-	if outside != nil || len(names) == 0 {
+	if outside != nil || !hasCompany(root) {
 		return nil, nil //nolint:nilerr // to be outside a company is no fault here
 	}
-	built, err := buildWorkTree(ctx, nil)
-	if err != nil {
-		return nil, err
+	company, found, err := loadSome(root, noOne)
+	// The marketplaces are in charter.yaml, so only its errors, or the whole repository's, could hide one.
+	found = slices.DeleteFunc(found.Errors(), func(d schema.Diagnostic) bool { return company != nil && !strings.HasPrefix(d.File, "charter.y") })
+	if err == nil && len(found) > 0 {
+		err = &revision.Invalid{Diagnostics: found}
 	}
-	return built.Company, nil
+	return company, err
 }
 
 func (a *app) printOffers(offers []market.Offer) {

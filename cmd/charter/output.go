@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -76,9 +77,11 @@ func (a *app) table(rows [][]string) {
 		fmt.Fprintln(w, strings.Join(row, "\t"))
 	}
 	w.Flush()
+	out := bufio.NewWriter(a.out)
 	for line := range strings.Lines(aligned.String()) {
-		fmt.Fprintln(a.out, strings.TrimRight(line, " \n"))
+		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
 	}
+	out.Flush()
 }
 
 func printDiagnostics(out io.Writer, found schema.Diagnostics) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -210,15 +209,4 @@ func (a *app) liveHead(ctx context.Context, root string) (client.Head, bool) {
 		return head, false
 	}
 	return head, head.Source != client.SourceWorkTree && mentions(root, head.CompanyID)
-}
-
-// mentions tells whether a company's charter.yaml has an id, without the cost of loading it.
-func mentions(root, id string) bool {
-	for _, name := range []string{"/charter.yaml", "/charter.yml"} {
-		content, _ := os.ReadFile(root + name) // one of the two is absent
-		if text, _ := schema.PlainText(content); id != "" && strings.Contains(text, id) {
-			return true
-		}
-	}
-	return false
 }

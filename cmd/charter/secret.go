@@ -15,8 +15,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/charter-controller/charter/controller/secret"
-	"github.com/charter-controller/charter/reconcile/source"
-	"github.com/charter-controller/charter/schema"
 )
 
 var secretFileName = regexp.MustCompile(`^\w[\w.-]{0,99}$`)
@@ -58,11 +56,7 @@ func (a *app) secretCommand() *cobra.Command {
 
 // controllerKey doesn't need the company to be valid: a secret in the wrong place may be why it isn't.
 func controllerKey(ctx context.Context, root string) (ssh.PublicKey, error) {
-	tree, err := source.Snapshot(os.DirFS(root))
-	if err != nil {
-		return nil, err
-	}
-	company, _, err := schema.Load(tree, nil)
+	company, _, err := loadSome(root, noOne)
 	if err != nil {
 		return nil, err
 	} else if company != nil && company.ControllerKey != nil {

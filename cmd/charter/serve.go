@@ -182,12 +182,6 @@ func isInside(path, folder string) bool {
 	return errors.Join(errPath, errFolder, err) == nil && filepath.IsLocal(within)
 }
 
-func hasCompany(dir string) bool {
-	_, errYAML := os.Stat(filepath.Join(dir, "charter.yaml"))
-	_, errYML := os.Stat(filepath.Join(dir, "charter.yml"))
-	return errYAML == nil || errYML == nil
-}
-
 func stateHome(name string) (string, error) {
 	if dir := os.Getenv("XDG_STATE_HOME"); dir != "" {
 		return filepath.Join(dir, "charter", name), nil
