@@ -90,8 +90,8 @@ const billing = `,
   "params": {"operation": "ledger.bill.create", "input": {"vendor": "Acme", "amountCents": 100}}}]}`
 
 func controlsOf(i int) string {
-	return fmt.Sprintf("department: %s\nabilities: [chat, file, system, contacts]\naccepts_from: [%s]\noperations:\n  ledger.bill.create: approval\n  ledger.invoice.create: %s\n",
-		[]string{"accounting", "sales", "legal", "marketing"}[i%4], slug(i/10*10), []string{"approval", "always"}[i%2])
+	return fmt.Sprintf("department: %s\nabilities: [chat, file, system%s]\naccepts_from: [%s]\noperations:\n  ledger.bill.create: approval\n  ledger.invoice.create: %s\n",
+		[]string{"accounting", "sales", "legal", "marketing"}[i%4], map[int]string{0: ", contacts"}[i], slug(i/10*10), []string{"approval", "always"}[i%2])
 }
 
 // addHistory makes commits that each touch one employee, and leaves a branch behind at every hundredth.
