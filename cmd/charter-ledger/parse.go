@@ -124,13 +124,14 @@ func (p *parser) header(line string) error {
 	return p.comment(comment)
 }
 
+var errOwnDate = errors.New("charter-ledger doesn't read a posting's own date; make it a transaction of its own")
+
 // comment collects tags: a word that ends in a colon, and what follows up to a comma.
 func (p *parser) comment(text string) error {
 	onPosting := len(p.open.postings) > 0
-	ownDate := errors.New("charter-ledger doesn't read a posting's own date; make it a transaction of its own")
 	if _, bracketed, ok := strings.Cut(text, "["); onPosting && ok {
 		if date, _, _ := strings.Cut(bracketed, "]"); strings.ContainsAny(date, "-/.") && strings.Trim(date, "0123456789-/.=") == "" {
-			return ownDate
+			return errOwnDate
 		}
 	}
 	for part := range strings.SplitSeq(text, ",") {
@@ -140,7 +141,7 @@ func (p *parser) comment(text string) error {
 			continue
 		}
 		if onPosting && name == "date" {
-			return ownDate
+			return errOwnDate
 		}
 		p.open.tags = append(p.open.tags, tag{name, unescape(strings.TrimSpace(value))})
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -130,6 +131,15 @@ func (e *entry) reduce(cents int64) int64 {
 
 // statementOf returns a party's statement, which is empty if the party is new.
 func (s side) statementOf(j *journal, party string) *statement {
-	statements, _ := s.statements(j)
-	return cmp.Or(statements[fold(party)], &statement{account: s.account + ":" + escape(party)})
+	folded, theirs := fold(party), &journal{}
+	for _, t := range j.transactions {
+		if slices.ContainsFunc(t.postings, func(p posting) bool {
+			name, ok := subaccount(p.Account, s.account)
+			return ok && fold(unescape(name)) == folded
+		}) {
+			theirs.transactions = append(theirs.transactions, t)
+		}
+	}
+	statements, _ := s.statements(theirs)
+	return cmp.Or(statements[folded], &statement{account: s.account + ":" + escape(party)})
 }
