@@ -40,6 +40,15 @@ func (c *cache[K, V]) put(key K, value V) {
 	c.young[key] = value
 }
 
+// age starts a new generation early, if this one has cost more than is needed.
+func (c *cache[K, V]) age(needed int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.spent > needed {
+		c.young, c.old, c.spent = nil, c.young, 0
+	}
+}
+
 func (c *cache[K, V]) clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -115,3 +115,23 @@ func checkAncestry(t *rapid.T, objects *Objects, a, b *modelCommit) {
 		t.Fatalf("MergeBase = %q, %v", base, err)
 	}
 }
+
+func TestWhatIsRememberedOfFoldersDoesNotGrowWithTheHistory(t *testing.T) {
+	d := newDraft()
+	file := func(text string) folderEntry {
+		return newEntry("file", modeFile, d.add(plumbing.BlobObject, []byte(text)))
+	}
+	steady := d.folderOf(file("steady"))
+	var commits []string
+	for i := range 4 * spareExtents {
+		commits = append(commits, forge(d, d.folderOf(file(fmt.Sprint(i)), newEntry("steady", modeFolder, steady)), 0))
+	}
+	objects := newObjects("").with(d.added)
+	for _, commit := range commits {
+		must(objects.Tree(commit))
+		delete(d.added, steady) // it must not be read again
+	}
+	if held := len(objects.extents.young) + len(objects.extents.old); held > 2*spareExtents+10 {
+		t.Errorf("%d folders are remembered", held)
+	}
+}

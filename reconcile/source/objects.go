@@ -108,11 +108,15 @@ func (o *Objects) Tree(commit string) (schema.Tree, error) {
 }
 
 func (o *Objects) treeAt(root schema.Hash) (schema.Tree, error) {
-	if _, err := o.measure(root, 0); err != nil {
+	whole, err := o.measure(root, 0)
+	if err != nil {
 		return nil, err
 	}
+	o.extents.age(int(whole.entries) + spareExtents) // so what is remembered follows the size of the tree, and not the history
 	return tree{o, root}, nil
 }
+
+const spareExtents = 500
 
 // An extent is how much lies below a folder once it is checked out. A few
 // objects that name each other many times can stand for billions of files.
