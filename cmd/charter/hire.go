@@ -8,12 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/charter-controller/charter/reconcile/hire"
 	"github.com/charter-controller/charter/reconcile/revision"
@@ -104,21 +102,16 @@ func (a *app) installing(use, short string, least int, h *hiring, install func(c
 	}))
 }
 
-func (h *hiring) request(what string) (hire.Request, error) {
-	request := hire.Request{What: what, As: h.as, Prefer: source.Side(h.prefer), Inputs: map[string]json.RawMessage{}}
+func (h *hiring) request(what string) (request hire.Request, err error) {
+	request = hire.Request{What: what, As: h.as, Prefer: source.Side(h.prefer)}
 	if !slices.Contains([]source.Side{"", source.Ours, source.Theirs}, request.Prefer) {
 		return request, usagef("--prefer must be ours or theirs, not %q", h.prefer)
 	}
-	for _, pair := range h.inputs {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return request, usagef("--input takes KEY=VALUE")
-		} else if request.Inputs[key] != nil {
-			return request, usagef("the input %s is given twice", key)
-		}
-		request.Inputs[key], _ = json.Marshal(value) // any string can be encoded
-	}
-	return request, nil
+	request.Inputs, err = parseInputs(h.inputs, func(text string) json.RawMessage {
+		quoted, _ := json.Marshal(text) // any string can be encoded
+		return quoted
+	})
+	return request, err
 }
 
 // connect adds to a change the connections of its connectors.
@@ -145,7 +138,7 @@ func (h *hiring) connect(before *revision.Revision, change hire.Change) (all []*
 
 // asker puts questions to the person at the terminal. It is nil if there is none.
 func (a *app) asker(ctx context.Context) func(hire.Input) (json.RawMessage, error) {
-	if file, ok := a.in.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !a.atTerminal() {
 		return nil
 	}
 	lines := bufio.NewScanner(a.in)

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"os/user"
 	"path/filepath"
 	"strings"
@@ -145,15 +144,4 @@ people:
     keys: [%s]
 %s`, quote(name), quote(hex.EncodeToString(id)), quote(owner), quote(string(ssh.MarshalAuthorizedKey(key))), rest)
 	return files, nil
-}
-
-// git runs the user's own git, with their settings.
-func git(ctx context.Context, dir string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir = dir
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, output)
-	}
-	return strings.TrimSpace(string(output)), nil
 }

@@ -24,12 +24,11 @@ func (a *app) pinCommand() *cobra.Command {
 			return err
 		}
 		status, err := controller.Status(ctx)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case !mentions(root, status.CompanyID):
-			return errors.New("you are logged in to the controller of another company, " + status.Company)
-		case args[0] != "":
+		} else if err := checkSameCompany(root, status.Head); err != nil {
+			return err
+		} else if args[0] != "" {
 			return a.pin(ctx, controller, root, args[0])
 		}
 		servers := slices.DeleteFunc(status.Connections, func(c client.Connection) bool { return c.Kind != string(schema.ConnectionMCP) })
@@ -78,15 +77,8 @@ func (a *app) pin(ctx context.Context, controller *client.Client, root, name str
 	return nil
 }
 
-// writeInto writes a file of the work tree, and follows no link out of it.
-func writeInto(root, path string, content []byte) error {
-	tree, err := os.OpenRoot(root)
-	if err != nil {
-		return err
+func (a *app) printDifferences(differences []string) {
+	for _, difference := range differences {
+		a.printf("    %s\n", difference)
 	}
-	defer tree.Close()
-	if err := tree.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return tree.WriteFile(path, content, 0o644)
 }

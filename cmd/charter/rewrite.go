@@ -88,3 +88,16 @@ func history() schema.Tree {
 	tree, _ := checkout.Tree(head)
 	return tree
 }
+
+// writeInto writes a file of the work tree, and follows no link out of it.
+func writeInto(root, path string, content []byte) error {
+	tree, err := os.OpenRoot(root)
+	if err != nil {
+		return err
+	}
+	defer tree.Close()
+	if err := tree.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return tree.WriteFile(path, content, 0o644)
+}

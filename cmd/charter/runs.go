@@ -26,7 +26,7 @@ func (a *app) runCommand() *cobra.Command {
 		if request.Mode, err = schema.ParseMode(mode); err != nil {
 			return usageError{err}
 		}
-		if request.Inputs, err = parseInputs(inputs); err != nil {
+		if request.Inputs, err = parseInputs(inputs, client.TypedInput); err != nil {
 			return err
 		}
 		r, err := controller.Start(ctx, request)
@@ -49,7 +49,7 @@ func (a *app) runCommand() *cobra.Command {
 	return a.reports(cmd)
 }
 
-func parseInputs(pairs []string) (map[string]json.RawMessage, error) {
+func parseInputs(pairs []string, read func(string) json.RawMessage) (map[string]json.RawMessage, error) {
 	inputs := map[string]json.RawMessage{}
 	for _, pair := range pairs {
 		key, value, ok := strings.Cut(pair, "=")
@@ -58,7 +58,7 @@ func parseInputs(pairs []string) (map[string]json.RawMessage, error) {
 		} else if inputs[key] != nil {
 			return nil, usagef("the input %q is given twice", key)
 		}
-		inputs[key] = client.TypedInput(value)
+		inputs[key] = read(value)
 	}
 	return inputs, nil
 }

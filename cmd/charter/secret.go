@@ -69,8 +69,8 @@ func controllerKey(ctx context.Context, root string) (ssh.PublicKey, error) {
 	head, err := controller.Head(ctx)
 	if err != nil {
 		return nil, err
-	} else if !mentions(root, head.CompanyID) {
-		return nil, fmt.Errorf("you are logged in to the controller of another company, %s", head.Company)
+	} else if err := checkSameCompany(root, head); err != nil {
+		return nil, err
 	}
 	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(head.ControllerKey))
 	return key, err

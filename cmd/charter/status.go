@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -126,4 +127,25 @@ func (a *app) pausing(use, short string, change func(*client.Client, context.Con
 			}
 		})
 	}))
+}
+
+func (a *app) printConnections(connections []client.Connection) {
+	if len(connections) == 0 {
+		return
+	}
+	rows := [][]string{{"CONNECTION", "KIND", "ACCOUNT", "STATE", "NOTE"}}
+	for _, c := range connections {
+		rows = append(rows, []string{c.Name, c.Kind, c.Account, c.State, c.Problem})
+	}
+	fmt.Fprintln(a.out)
+	a.table(rows)
+	for _, c := range connections {
+		if len(c.Withheld) > 0 {
+			a.printf("\nWithheld from %s, until `charter pin %[1]s` is committed and signed:\n", c.Name)
+		}
+		for _, w := range c.Withheld {
+			a.printf("  %s: %s\n", w.Tool, w.Reason)
+			a.printDifferences(w.Differences)
+		}
+	}
 }

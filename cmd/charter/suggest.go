@@ -11,6 +11,7 @@ import (
 
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/reconcile/edit"
+	"github.com/charter-controller/charter/reconcile/source"
 )
 
 func (a *app) suggestCommand() *cobra.Command {
@@ -62,8 +63,8 @@ func applySuggestions(ctx context.Context, controller *client.Client, suggestion
 	}
 	if head, err := controller.Head(ctx); err != nil {
 		return err
-	} else if !mentions(dir, head.CompanyID) {
-		return fmt.Errorf("%s is not the repository of %s", dir, head.Company)
+	} else if err := checkSameCompany(dir, head); err != nil {
+		return err
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -82,9 +83,5 @@ func applySuggestions(ctx context.Context, controller *client.Client, suggestion
 			return fmt.Errorf("%s: %w", s.File, err)
 		}
 	}
-	var failures error
-	for path, content := range edited {
-		failures = errors.Join(failures, root.WriteFile(path, content, 0o644))
-	}
-	return failures
+	return source.WriteFiles(dir, edited)
 }

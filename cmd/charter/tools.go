@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
-	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/connection"
 	"github.com/charter-controller/charter/schema"
 )
@@ -57,31 +55,4 @@ func signature(input gjson.Result) string {
 		}
 	}
 	return strings.Join(fields, " ")
-}
-
-func (a *app) printConnections(connections []client.Connection) {
-	if len(connections) == 0 {
-		return
-	}
-	rows := [][]string{{"CONNECTION", "KIND", "ACCOUNT", "STATE", "NOTE"}}
-	for _, c := range connections {
-		rows = append(rows, []string{c.Name, c.Kind, c.Account, c.State, c.Problem})
-	}
-	fmt.Fprintln(a.out)
-	a.table(rows)
-	for _, c := range connections {
-		if len(c.Withheld) > 0 {
-			a.printf("\nWithheld from %s, until `charter pin %[1]s` is committed and signed:\n", c.Name)
-		}
-		for _, w := range c.Withheld {
-			a.printf("  %s: %s\n", w.Tool, w.Reason)
-			a.printDifferences(w.Differences)
-		}
-	}
-}
-
-func (a *app) printDifferences(differences []string) {
-	for _, difference := range differences {
-		a.printf("    %s\n", difference)
-	}
 }

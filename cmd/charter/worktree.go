@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
 
+	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
 	"github.com/charter-controller/charter/schema"
@@ -86,4 +88,23 @@ func mentions(root, id string) bool {
 		}
 	}
 	return false
+}
+
+// git runs the user's own git, with their settings.
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = dir
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, output)
+	}
+	return strings.TrimSpace(string(output)), nil
+}
+
+// checkSameCompany keeps what one company's controller says out of another's files.
+func checkSameCompany(root string, head client.Head) error {
+	if mentions(root, head.CompanyID) {
+		return nil
+	}
+	return fmt.Errorf("you are logged in to the controller of another company, %s", head.Company)
 }

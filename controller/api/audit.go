@@ -1,14 +1,10 @@
 package api
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
-	"strconv"
 
 	"github.com/charter-controller/charter/controller/client"
-	"github.com/charter-controller/charter/controller/service"
 )
 
 func (a *API) mountAudit(mux *http.ServeMux) {
@@ -32,13 +28,4 @@ func (a *API) mountAudit(mux *http.ServeMux) {
 		}
 		return a.Service.Suggest(c.ctx, days, approvals)
 	}))
-}
-
-// number reads a parameter of the query that may be left out.
-func (c call) number(name string, absent int) (int, error) {
-	number, err := strconv.Atoi(cmp.Or(c.FormValue(name), strconv.Itoa(absent)))
-	if err != nil || number < 0 {
-		return 0, fmt.Errorf("%w: %s must be a whole number, 0 or more", service.ErrInvalid, name)
-	}
-	return number, nil
 }

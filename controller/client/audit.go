@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"net/http"
 	"net/url"
 	"strconv"
 	"time"
@@ -86,7 +87,7 @@ func (c *Client) Audit(ctx context.Context, f AuditFilter) iter.Seq2[Entry, erro
 
 // Verify has the controller check the journal's chain, and that it holds anchor, if one is given.
 func (c *Client) Verify(ctx context.Context, anchor string) (Proof, error) {
-	return get[Proof](ctx, c, "/audit/proof", url.Values{"anchor": {anchor}})
+	return decode[Proof](c.send(ctx, http.MethodGet, "/audit/proof?"+url.Values{"anchor": {anchor}}.Encode(), nil, noTimeout))
 }
 
 // Suggest returns the edits that the last days of the journal speak for.

@@ -26,7 +26,7 @@ func ShowingKey(key []byte) BackupRequest {
 // Backup writes the controller's state to out, for as long as that takes.
 func (c *Client) Backup(ctx context.Context, request BackupRequest, out io.Writer) error {
 	body, _ := json.Marshal(request) // it always encodes
-	response, err := c.open(ctx, http.MethodPost, "/backup", body, 0)
+	response, err := c.open(ctx, http.MethodPost, "/backup", body, noTimeout)
 	if err != nil {
 		return err
 	}

@@ -108,3 +108,12 @@ func (c *Client) SetControl(ctx context.Context, request ControlRequest) (Propos
 func (c *Client) Install(ctx context.Context, code string) (Item, error) {
 	return post[Item](ctx, c, "/installs", InstallRequest{code})
 }
+
+// Proposal is what came of a change that the controller made for an owner.
+type Proposal struct {
+	Commit      string `json:"commit,omitempty"`
+	Live        bool   `json:"live"`
+	Branch      string `json:"branch,omitempty"` // if it couldn't go straight to the live one
+	PullRequest string `json:"pull_request,omitempty"`
+	Problem     string `json:"problem,omitempty"`
+}

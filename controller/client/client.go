@@ -10,14 +10,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/hiddeco/sshsig"
-	"golang.org/x/crypto/ssh"
-
-	"github.com/charter-controller/charter/controller/auth"
 )
 
 // Client is one controller, and a token for it.
@@ -26,11 +20,15 @@ type Client struct {
 	Token string `json:"token"`
 }
 
-// requestTimeout is above the longest that the controller holds a request: a fetch.
-const requestTimeout = 3 * time.Minute
+const (
+	// requestTimeout is above the longest that the controller holds a request: a fetch.
+	requestTimeout = 3 * time.Minute
+	// noTimeout is for work that grows with all that is stored.
+	noTimeout = 0
+)
 
-func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {
-	response, err := c.open(ctx, method, path, body, requestTimeout)
+func (c *Client) send(ctx context.Context, method, path string, body []byte, timeout time.Duration) ([]byte, error) {
+	response, err := c.open(ctx, method, path, body, timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +60,7 @@ func (c *Client) open(ctx context.Context, method, path string, body []byte, tim
 }
 
 func get[Reply any](ctx context.Context, c *Client, path string, query url.Values) (Reply, error) {
-	return decode[Reply](c.send(ctx, http.MethodGet, path+"?"+query.Encode(), nil))
+	return decode[Reply](c.send(ctx, http.MethodGet, path+"?"+query.Encode(), nil, requestTimeout))
 }
 
 func post[Reply, Request any](ctx context.Context, c *Client, path string, request Request) (reply Reply, err error) {
@@ -70,7 +68,7 @@ func post[Reply, Request any](ctx context.Context, c *Client, path string, reque
 	if err != nil {
 		return reply, err
 	}
-	return decode[Reply](c.send(ctx, http.MethodPost, path, body))
+	return decode[Reply](c.send(ctx, http.MethodPost, path, body, requestTimeout))
 }
 
 func decode[Reply any](body []byte, err error) (reply Reply, _ error) {
@@ -82,106 +80,21 @@ func decode[Reply any](body []byte, err error) (reply Reply, _ error) {
 
 type nothing struct{}
 
-// Login proves a key, and keeps the token that it gets.
-func (c *Client) Login(ctx context.Context, key ssh.Signer) (Token, error) {
-	proof, err := post[Challenge](ctx, c, "/challenge", nothing{})
-	if err != nil {
-		return Token{}, err
-	}
-	signature, err := sshsig.Sign(strings.NewReader(proof.Challenge), key, sshsig.HashSHA512, auth.Namespace)
-	if err != nil {
-		return Token{}, err
-	}
-	proof.Signature = string(sshsig.Armor(signature))
-	token, err := post[Token](ctx, c, "/login", proof)
-	c.Token = token.Token
-	return token, err
+// Problem is the body of every failed request.
+type Problem struct {
+	Status  int    `json:"-"`
+	Message string `json:"error"`
 }
 
-// Logout ends the client's token.
-func (c *Client) Logout(ctx context.Context) error {
-	_, err := post[nothing](ctx, c, "/logout", nothing{})
-	return err
-}
+func (p *Problem) Error() string { return p.Message }
 
-// NewToken makes another token.
-func (c *Client) NewToken(ctx context.Context, request TokenRequest) (Token, error) {
-	return post[Token](ctx, c, "/tokens", request)
-}
-
-// Head is Status without the workflows.
-func (c *Client) Head(ctx context.Context) (Head, error) { return get[Head](ctx, c, "/head", nil) }
-
-// Status reports on every workflow.
-func (c *Client) Status(ctx context.Context) (Status, error) {
-	return get[Status](ctx, c, "/status", nil)
-}
-
-// Sync returns once the branch has been fetched and judged.
-func (c *Client) Sync(ctx context.Context, request SyncRequest) (Head, error) {
-	return post[Head](ctx, c, "/sync", request)
-}
-
-// Pause returns the pauses then in force.
-func (c *Client) Pause(ctx context.Context, employee string) ([]Pause, error) {
-	return post[[]Pause](ctx, c, "/pause", Pause{Employee: employee})
-}
-
-// Resume returns the pauses still in force.
-func (c *Client) Resume(ctx context.Context, employee string) ([]Pause, error) {
-	return post[[]Pause](ctx, c, "/resume", Pause{Employee: employee})
-}
-
-// Start returns once the run is stored.
-func (c *Client) Start(ctx context.Context, request RunRequest) (Run, error) {
-	return post[Run](ctx, c, "/runs", request)
-}
-
-// Runs lists runs, the newest first.
-func (c *Client) Runs(ctx context.Context, f RunFilter) ([]Run, error) {
-	return get[[]Run](ctx, c, "/runs", url.Values{
-		"employee": {f.Employee}, "workflow": {f.Workflow}, "state": {f.State}, "before": {f.Before}, "limit": {strconv.Itoa(f.Limit)},
-	})
-}
-
-// Run returns a run with its steps. Given a version, it waits a while for a newer one.
-func (c *Client) Run(ctx context.Context, id, after string) (Run, error) {
-	return get[Run](ctx, c, "/runs/"+url.PathEscape(id), url.Values{"after": {after}})
-}
-
-// Wait returns a run once it has ended or waits.
-func (c *Client) Wait(ctx context.Context, id string) (r Run, err error) {
-	for err == nil && (r.ID == "" || !r.Settled()) {
-		r, err = get[Run](ctx, c, "/runs/"+url.PathEscape(id), url.Values{"settled": {"true"}})
-	}
-	return r, err
-}
-
-// Output returns the output of a run, or of one of its steps, byte for byte.
-func (c *Client) Output(ctx context.Context, id, step string) ([]byte, error) {
-	return c.send(ctx, http.MethodGet, "/runs/"+url.PathEscape(id)+"/output?"+url.Values{"step": {step}}.Encode(), nil)
-}
-
-// Cancel ends a run.
-func (c *Client) Cancel(ctx context.Context, id string) (Run, error) {
-	return post[Run](ctx, c, "/runs/"+url.PathEscape(id)+"/cancel", nothing{})
-}
-
-// InboxPage is how many items one request returns.
-const InboxPage = 500
-
-// Inbox returns all that waits, the oldest first.
-func (c *Client) Inbox(ctx context.Context) ([]Item, error) {
-	all := []Item{}
-	for after := ""; ; after = all[len(all)-1].ID {
-		page, err := get[[]Item](ctx, c, "/inbox", url.Values{"after": {after}})
-		if all = append(all, page...); err != nil || len(page) < InboxPage {
+// allPages asks for what follows the last item, until nothing does.
+func allPages[T any](next func(last T) ([]T, error)) ([]T, error) {
+	all := []T{}
+	for last := *new(T); ; last = all[len(all)-1] {
+		page, err := next(last)
+		if all = append(all, page...); err != nil || len(page) == 0 {
 			return all, err
 		}
 	}
-}
-
-// Answer replies to one item.
-func (c *Client) Answer(ctx context.Context, id string, answer Answer) (Item, error) {
-	return post[Item](ctx, c, "/inbox/"+url.PathEscape(id), answer)
 }

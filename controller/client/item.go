@@ -12,15 +12,6 @@ import (
 	"github.com/charter-controller/charter/reconcile/plan"
 )
 
-// Proposal is what came of a change that the controller made for an owner.
-type Proposal struct {
-	Commit      string `json:"commit,omitempty"`
-	Live        bool   `json:"live"`
-	Branch      string `json:"branch,omitempty"` // if it couldn't go straight to the live one
-	PullRequest string `json:"pull_request,omitempty"`
-	Problem     string `json:"problem,omitempty"`
-}
-
 // Headline says in one line what an item is about.
 func (i Item) Headline() string {
 	switch i.Kind {

@@ -63,17 +63,6 @@ func (s Shelf) with(key, value string) url.Values {
 	return url.Values{"person": {s.Person}, "employee": {s.Employee}, "context": {s.Context}, key: {value}}
 }
 
-// allPages asks for what follows the last item, until nothing does.
-func allPages[T any](next func(last T) ([]T, error)) ([]T, error) {
-	all := []T{}
-	for last := *new(T); ; last = all[len(all)-1] {
-		page, err := next(last)
-		if all = append(all, page...); err != nil || len(page) == 0 {
-			return all, err
-		}
-	}
-}
-
 // MemoryHolders says who has memories, and how many.
 func (c *Client) MemoryHolders(ctx context.Context) ([]MemoryHolder, error) {
 	return get[[]MemoryHolder](ctx, c, "/memories/holders", nil)

@@ -3,9 +3,13 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/charter-controller/charter/controller/client"
+	"github.com/charter-controller/charter/controller/service"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/reconcile/grant"
 	"github.com/charter-controller/charter/schema"
@@ -106,4 +110,19 @@ func (c *Console) setControl(v *visit) (reply, error) {
 	}
 	proposal, err := c.service.SetControl(v.ctx, v.who, request)
 	return v.done(outcomeOf(proposal), err)
+}
+
+var amount = regexp.MustCompile(`^(\d{1,12})(?:\.(\d\d?))?$`)
+
+// centsOf takes no separator but the point, since 1,000 is one in some places and a thousand in others.
+func centsOf(text string) (*int64, error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return nil, nil
+	}
+	parts := amount.FindStringSubmatch(text)
+	if parts == nil {
+		return nil, fmt.Errorf("%w: write the limit as 500 or 499.99, with no other sign; nothing was changed", service.ErrInvalid)
+	}
+	cents, err := strconv.ParseInt(parts[1]+(parts[2] + "00")[:2], 10, 64)
+	return &cents, err
 }

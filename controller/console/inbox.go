@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,9 +12,7 @@ import (
 
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/inbox"
-	"github.com/charter-controller/charter/controller/service"
 	"github.com/charter-controller/charter/controller/tool/change"
-	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/reconcile/grant"
 	"github.com/charter-controller/charter/schema"
 )
@@ -123,43 +120,4 @@ func (c *Console) answer(v *visit) (reply, error) {
 		note += " " + outcomeOf(*item.Grant)
 	}
 	return v.done(note, err)
-}
-
-var amount = regexp.MustCompile(`^(\d{1,12})(?:\.(\d\d?))?$`)
-
-// centsOf takes no separator but the point, since 1,000 is one in some places and a thousand in others.
-func centsOf(text string) (*int64, error) {
-	if text = strings.TrimSpace(text); text == "" {
-		return nil, nil
-	}
-	parts := amount.FindStringSubmatch(text)
-	if parts == nil {
-		return nil, fmt.Errorf("%w: write the limit as 500 or 499.99, with no other sign; nothing was changed", service.ErrInvalid)
-	}
-	cents, err := strconv.ParseInt(parts[1]+(parts[2] + "00")[:2], 10, 64)
-	return &cents, err
-}
-
-func outcomeOf(p client.Proposal) string {
-	switch {
-	case p.Problem != "":
-		return "The change isn't in place: " + p.Problem
-	case p.Live:
-		return "The change is live, in commit " + reconcile.Short(p.Commit) + "."
-	case p.PullRequest != "":
-		return "The change goes live once this is merged: " + p.PullRequest
-	case p.Branch != "":
-		return "The change goes live once the branch " + p.Branch + " has its sign-offs and is merged."
-	}
-	return "The change is in commit " + reconcile.Short(p.Commit) + ", which isn't live yet. Changes says why."
-}
-
-func (c *Console) pause(v *visit) (reply, error) {
-	_, err := c.service.Pause(v.ctx, v.who, client.Pause{Employee: v.PostFormValue("employee")})
-	return v.done("Paused. Nothing more is done until an owner resumes.", err)
-}
-
-func (c *Console) resume(v *visit) (reply, error) {
-	_, err := c.service.Resume(v.ctx, v.who, client.Pause{Employee: v.PostFormValue("employee")})
-	return v.done("Resumed.", err)
 }

@@ -99,7 +99,7 @@ func (c *Console) problem(v *visit, err error) reply {
 		status = http.StatusNotFound
 	}
 	if status == http.StatusUnauthorized {
-		return c.signInReply(v, status, "")
+		return c.signInReply(status, "")
 	} else if status == http.StatusInternalServerError && v.ctx.Err() == nil {
 		c.log.Error("a page failed", "route", v.Pattern, "error", message)
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/charter-controller/charter/controller/api"
 	"github.com/charter-controller/charter/controller/auth"
-	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/service"
 	"github.com/charter-controller/charter/schema"
 )
@@ -90,7 +89,7 @@ type signInPage struct {
 	CanMail               bool
 }
 
-func (c *Console) signInReply(_ *visit, status int, problem string) reply {
+func (c *Console) signInReply(status int, problem string) reply {
 	return reply{page: "signin", title: "Sign in", status: status, data: signInPage{Problem: problem, CanMail: c.service.CanMailLinks()}}
 }
 
@@ -100,11 +99,11 @@ const spentLink = "That link has been used, or has expired. Ask for a new one."
 func (c *Console) signInPage(v *visit) (reply, error) {
 	code := v.FormValue("code")
 	if code == "" {
-		return c.signInReply(v, http.StatusOK, ""), nil
+		return c.signInReply(http.StatusOK, ""), nil
 	}
 	person, err := c.service.PeekLink(v.ctx, code)
 	if errors.Is(err, auth.ErrUnauthenticated) {
-		return c.signInReply(v, http.StatusUnauthorized, spentLink), nil
+		return c.signInReply(http.StatusUnauthorized, spentLink), nil
 	}
 	return reply{page: "signin", title: "Sign in", status: http.StatusOK, data: signInPage{Person: person, Code: code}}, err
 }
@@ -115,7 +114,7 @@ func (c *Console) signIn(v *visit) (reply, error) {
 	}
 	token, expires, err := c.service.SignIn(v.ctx, v.PostFormValue("code"))
 	if errors.Is(err, auth.ErrUnauthenticated) {
-		return c.signInReply(v, http.StatusUnauthorized, spentLink), nil
+		return c.signInReply(http.StatusUnauthorized, spentLink), nil
 	} else if err != nil {
 		return reply{}, err
 	}
@@ -139,27 +138,4 @@ func (c *Console) mailLink(v *visit) (reply, error) {
 func (c *Console) signOut(v *visit) (reply, error) {
 	c.setCookie(v, sessionCookie(v), "", time.Unix(0, 0))
 	return reply{redirect: "/signin", note: "You are signed out."}, c.service.Auth.Revoke(v.ctx, v.who)
-}
-
-type accountPage struct {
-	Tokens      []client.TokenInfo
-	Paging      paging
-	Preferences shelf
-}
-
-func (c *Console) account(v *visit) (reply, error) {
-	tokens, err := c.service.Tokens(v.ctx, v.who)
-	if err != nil {
-		return reply{}, err
-	}
-	var page accountPage
-	page.Tokens, page.Paging = pageOf(v, tokens)
-	if page.Preferences, err = c.shelf(v, client.Shelf{Person: v.who.Person}, true); err != nil {
-		return reply{}, err
-	}
-	return show("account", "Your account", page)
-}
-
-func (c *Console) revoke(v *visit) (reply, error) {
-	return v.done("The token has ended.", c.service.RevokeToken(v.ctx, v.who, v.PathValue("id")))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
 
+	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/schema"
@@ -116,4 +117,18 @@ func when(t time.Time) string {
 		return t.Format("today 15:04")
 	}
 	return t.Format("Mon 2 Jan, 15:04")
+}
+
+func outcomeOf(p client.Proposal) string {
+	switch {
+	case p.Problem != "":
+		return "The change isn't in place: " + p.Problem
+	case p.Live:
+		return "The change is live, in commit " + reconcile.Short(p.Commit) + "."
+	case p.PullRequest != "":
+		return "The change goes live once this is merged: " + p.PullRequest
+	case p.Branch != "":
+		return "The change goes live once the branch " + p.Branch + " has its sign-offs and is merged."
+	}
+	return "The change is in commit " + reconcile.Short(p.Commit) + ", which isn't live yet. Changes says why."
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
 )
@@ -122,21 +123,6 @@ func AskedBefore(ctx context.Context, from store.Reader, cutoff time.Time, limit
 	return find(ctx, from, `answer = '' AND kind = 'ask' AND created_at < $1 ORDER BY created_at LIMIT $2`, store.Time{Time: cutoff}, limit)
 }
 
-// Backlog is how much of one kind waits, and since when.
-type Backlog struct {
-	Kind   Kind
-	Items  int
-	Oldest store.Time
-}
-
-// Backlogs has an entry for each kind, even if none of it waits.
-func Backlogs(ctx context.Context, from store.Reader) ([]Backlog, error) {
-	return store.All(ctx, from, func(b *Backlog) []any { return []any{&b.Kind, &b.Items, &b.Oldest} },
-		`WITH kinds (kind) AS (VALUES ($1), ($2), ($3), ($4), ($5), ($6))
-		SELECT kinds.kind, count(seq), min(created_at) FROM kinds LEFT JOIN inbox ON inbox.kind = kinds.kind AND answer = '' GROUP BY kinds.kind`,
-		KindAsk, KindUnknown, KindNotice, KindProposal, KindConnect, KindHeld)
-}
-
 // Reply records the one answer to an item, and wakes the run that waits for it.
 func Reply(tx *store.Tx, runs *run.Engine, item *Item, answer Answer, person, note string) error {
 	if item.Answer != "" {
@@ -170,4 +156,17 @@ func Withdraw(tx *store.Tx, r *run.Run) error {
 func DropAnsweredBefore(tx *store.Tx, cutoff time.Time) error {
 	_, err := tx.Exec(`DELETE FROM inbox WHERE answered_at < $1 AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = inbox.run_id)`, store.Time{Time: cutoff})
 	return err
+}
+
+// OfRun returns the items that hold up a run.
+func OfRun(ctx context.Context, from store.Reader, runID string) ([]Item, error) {
+	return find(ctx, from, `run_id = $1 AND answer = '' AND kind IN ('ask', 'unknown') ORDER BY seq`, runID)
+}
+
+// Public is the item as people are shown it.
+func (i *Item) Public() client.Item {
+	return client.Item{
+		ID: i.ID, Kind: string(i.Kind), Employee: i.Employee, Operation: i.Operation, Args: i.Args, Summary: i.Summary,
+		Reason: i.Reason, At: i.At, OwnerOnly: i.OwnerOnly, Run: i.Run, CreatedAt: i.CreatedAt.Time, Answer: string(i.Answer),
+	}
 }

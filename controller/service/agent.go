@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/charter-controller/charter/controller/agent"
@@ -30,15 +29,15 @@ func (s *Service) newEmployeeToken(ctx context.Context, who auth.Identity, reque
 	if err != nil {
 		return client.Token{}, err
 	}
-	switch _, declared := e.Scopes[request.Scope]; {
+	switch {
 	case request.Hook != "":
 		return client.Token{}, fmt.Errorf("%w: a token is for a hook or for an employee, not both", ErrInvalid)
 	case request.Days < 0 || request.Days > maxDays:
 		return client.Token{}, fmt.Errorf("%w: an employee's token lasts from 1 to %d days", ErrInvalid, maxDays)
-	case request.Scope != "" && !declared:
-		return client.Token{}, fmt.Errorf("%w: %s has no scope %q%s", ErrInvalid, e.Slug, request.Scope, schema.DidYouMean(request.Scope, maps.Keys(e.Scopes)))
 	}
-	if _, err := s.checkStart(who, e, 0, request.Context); err != nil {
+	if err := checkScope(e, request.Scope); err != nil {
+		return client.Token{}, err
+	} else if _, err := s.checkStart(who, e, 0, request.Context); err != nil {
 		return client.Token{}, err
 	}
 	seat := auth.Seat{Employee: e.Slug, Context: request.Context, Scope: agent.ScopeFor(e, request.Scope, request.Context)}
@@ -46,14 +45,6 @@ func (s *Service) newEmployeeToken(ctx context.Context, who auth.Identity, reque
 	return client.Token{
 		Token: token, Person: id.Person, Role: string(auth.KindEmployee), Expires: id.Expires.UTC(), Employee: e.Slug, Context: id.Seat.Context, Scope: seat.Scope,
 	}, err
-}
-
-func (s *Service) liveEmployee(name string) (*schema.Employee, error) {
-	company := s.Reconciler.Current().Live.Company
-	if e := company.Employee(name); e != nil {
-		return e, nil
-	}
-	return nil, fmt.Errorf("%w: there is no employee %q%s", ErrInvalid, name, schema.DidYouMean(name, company.Slugs))
 }
 
 // ApplySeats tells outside agents of a new revision. It ends the tokens of

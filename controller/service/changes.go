@@ -19,9 +19,6 @@ import (
 	"github.com/charter-controller/charter/schema"
 )
 
-// ErrNotFound is for a revision, a change or a token that isn't there.
-var ErrNotFound = errors.New("not found")
-
 // History returns a page of what has been live, the newest first. A before of 0 starts at the live revision.
 func (s *Service) History(ctx context.Context, before int64) ([]client.Revision, error) {
 	return s.revisions(ctx, cmp.Or(before, math.MaxInt64)-1, client.HistoryPage)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"unicode/utf8"
 
@@ -98,8 +97,8 @@ func (s *Service) opening(who auth.Identity, request client.ChatRequest) (conver
 func (s *Service) message(who auth.Identity, e *schema.Employee, request client.ChatRequest, opening conversation.Opening) (m dispatch.Message, err error) {
 	if m.LoosenedFrom, err = s.checkStart(who, e, request.Mode, request.Context); err != nil {
 		return m, err
-	} else if _, declared := e.Scopes[request.Scope]; request.Scope != "" && !declared {
-		return m, fmt.Errorf("%w: %s has no scope %q%s", ErrInvalid, e.Slug, request.Scope, schema.DidYouMean(request.Scope, maps.Keys(e.Scopes)))
+	} else if err := checkScope(e, request.Scope); err != nil {
+		return m, err
 	} else if _, err := s.Agent.Client(s.Reconciler.Current().Live, ""); err != nil {
 		return m, fmt.Errorf("%s has no model to think with, so %w: %w", e.Slug, dispatch.ErrInactive, err)
 	}

@@ -30,21 +30,6 @@ func (s *Service) WorkflowsOf(in reconcile.Version, e *schema.Employee) (workflo
 	return workflows
 }
 
-// CountWaitingUpTo counts the items of the inbox, and stops at a limit, since every page shows the count.
-func (s *Service) CountWaitingUpTo(ctx context.Context, limit int) (count int, err error) {
-	err = s.DB.QueryRowContext(ctx, `SELECT count(*) FROM (SELECT 1 FROM inbox WHERE answer = '' LIMIT $1) AS waiting`, limit).Scan(&count)
-	return count, err
-}
-
-// PauseOf returns the pause on one employee, or on everyone, or nil.
-func (s *Service) PauseOf(employee string) *client.Pause {
-	pauses := s.pauses()
-	if i := slices.IndexFunc(pauses, func(p client.Pause) bool { return p.Employee == employee }); i >= 0 {
-		return &pauses[i]
-	}
-	return nil
-}
-
 func (s *Service) kitOf(in reconcile.Version, employee string) toolbox.Kit {
 	return toolbox.Kit{Box: s.Agent.Tools, Run: &run.Run{Employee: employee}, Began: in}
 }

@@ -22,25 +22,18 @@ import (
 func (s *Service) Inbox(ctx context.Context, after string) ([]client.Item, error) {
 	s.sweepProposals(ctx)
 	items, err := inbox.Waiting(ctx, s.DB, after, client.InboxPage)
-	listed := make([]client.Item, len(items))
-	for i := range items {
-		listed[i] = s.presentItem(&items[i])
-	}
-	return listed, err
+	return each(items, s.presentItem), err
 }
 
 // AsksOf returns the items that hold up a run.
-func (s *Service) AsksOf(ctx context.Context, runID string) (asks []client.Item, err error) {
+func (s *Service) AsksOf(ctx context.Context, runID string) ([]client.Item, error) {
 	items, err := inbox.OfRun(ctx, s.DB, runID)
-	for i := range items {
-		asks = append(asks, s.presentItem(&items[i]))
-	}
-	return asks, err
+	return each(items, s.presentItem), err
 }
 
-func (s *Service) presentItem(item *inbox.Item) client.Item {
+func (s *Service) presentItem(item inbox.Item) client.Item {
 	shown := item.Public()
-	shown.AlwaysOffered = s.checkOffer(item) == nil
+	shown.AlwaysOffered = s.checkOffer(&item) == nil
 	return shown
 }
 
@@ -145,4 +138,9 @@ func (s *Service) outcome(proposal reconcile.Proposal, err error) *client.Propos
 		reply.Problem = s.Gate.Secrets.MaskText(err.Error())
 	}
 	return reply
+}
+
+// CountWaitingUpTo counts the items of the inbox, and stops at a limit, since every page shows the count.
+func (s *Service) CountWaitingUpTo(ctx context.Context, limit int) (int, error) {
+	return inbox.CountUpTo(ctx, s.DB, limit)
 }

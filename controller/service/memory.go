@@ -83,9 +83,9 @@ func (s *Service) readMemories(ctx context.Context, who auth.Identity, named cli
 		return nil, err
 	}
 	// A retired employee's memory stays, so a name is a typo only if it has none.
-	if company := s.Reconciler.Current().Live.Company; shelf.Employee != "" && company.Employee(shelf.Employee) == nil {
+	if shelf.Employee != "" && s.Reconciler.Current().Live.Company.Employee(shelf.Employee) == nil {
 		if kept, err := memory.List(ctx, s.DB, memory.Shelf{Employee: shelf.Employee}, 0, 1); err != nil || len(kept) == 0 {
-			return nil, cmp.Or(err, checkReader(company, shelf))
+			return nil, cmp.Or(err, s.checkReader(shelf))
 		}
 	}
 	notes, err := read(shelf)
@@ -93,12 +93,13 @@ func (s *Service) readMemories(ctx context.Context, who auth.Identity, named cli
 }
 
 // checkReader refuses an employee's shelf that the employee would never read.
-func checkReader(company *schema.Company, shelf memory.Shelf) error {
-	switch e := company.Employee(shelf.Employee); {
-	case shelf.Person != "":
+func (s *Service) checkReader(shelf memory.Shelf) error {
+	if shelf.Person != "" {
 		return nil
-	case e == nil:
-		return fmt.Errorf("%w: there is no employee %.100q%s", ErrInvalid, shelf.Employee, schema.DidYouMean(shelf.Employee, company.Slugs))
+	}
+	switch e, err := s.liveEmployee(shelf.Employee); {
+	case err != nil:
+		return err
 	case shelf.Context != "" && !e.Memory.ContextIsolated:
 		return fmt.Errorf("%w: %s isn't isolated, so it has one memory for all contexts", ErrInvalid, e.Slug)
 	case shelf.Context != "":
@@ -124,7 +125,7 @@ func (s *Service) WriteMemory(ctx context.Context, who auth.Identity, request cl
 		if request.ID != "" {
 			n, err = s.noteFor(ctx, tx, who, request.ID)
 		} else if n.Shelf, err = s.shelf(who, request.Shelf); err == nil {
-			err = cmp.Or(mayChange(who, n.Shelf), checkReader(s.Reconciler.Current().Live.Company, n.Shelf))
+			err = cmp.Or(mayChange(who, n.Shelf), s.checkReader(n.Shelf))
 		}
 		if err != nil {
 			return n, err
@@ -199,12 +200,4 @@ func (s *Service) refuseSecrets(texts ...string) error {
 
 func wireMemory(n memory.Note) client.Memory {
 	return client.Memory{ID: n.ID, Layer: string(n.Layer), Shelf: client.Shelf(n.Shelf), Text: n.Text, WrittenBy: n.WrittenBy, WrittenAt: n.WrittenAt.Time, Seq: n.Seq}
-}
-
-func each[From, To any](all []From, convert func(From) To) []To {
-	converted := make([]To, len(all))
-	for i, item := range all {
-		converted[i] = convert(item)
-	}
-	return converted
 }

@@ -39,11 +39,6 @@ func (s *Service) Install(ctx context.Context, who auth.Identity, code string) (
 	return item.Public(), nil
 }
 
-// conflict is an answer that the state of things doesn't allow.
-type conflict struct{ error }
-
-func (conflict) Is(target error) bool { return target == reconcile.ErrNotAccepted }
-
 // answerProposal stores an acceptance as intent before git is touched, so that
 // a rejection can't overtake it, and a crash doesn't lose whose it was.
 func (s *Service) answerProposal(ctx context.Context, who auth.Identity, id string, reply client.Answer) (client.Item, error) {

@@ -11,8 +11,6 @@ import (
 
 	"github.com/charter-controller/charter/controller/auth"
 	"github.com/charter-controller/charter/controller/client"
-	"github.com/charter-controller/charter/controller/store"
-	"github.com/charter-controller/charter/schema"
 )
 
 const (
@@ -82,39 +80,4 @@ func (s *Service) PeekLink(ctx context.Context, code string) (person string, err
 func (s *Service) SignIn(ctx context.Context, code string) (token string, expires time.Time, err error) {
 	token, who, err := s.Auth.SignIn(ctx, code)
 	return token, who.Expires, err
-}
-
-// whoseTokens is the person whose tokens someone may see and end. For an owner it is no one in particular.
-func whoseTokens(who auth.Identity) string {
-	if who.Role == schema.RoleOwner {
-		return ""
-	}
-	return who.Person
-}
-
-// Tokens lists the caller's own, or for an owner, all. The newest is first.
-func (s *Service) Tokens(ctx context.Context, who auth.Identity) ([]client.TokenInfo, error) {
-	tokens, err := s.Auth.List(ctx, whoseTokens(who))
-	listed := make([]client.TokenInfo, len(tokens))
-	for i, t := range tokens {
-		listed[i] = client.TokenInfo{
-			ID: t.ID, Kind: string(t.Kind), Person: t.Person, Subject: t.Subject, CreatedAt: t.CreatedAt.Time, Expires: t.Expires.Time, Current: t.ID == who.TokenID(),
-		}
-	}
-	return listed, err
-}
-
-// RevokeToken ends one of the tokens that the caller can list.
-func (s *Service) RevokeToken(ctx context.Context, who auth.Identity, id string) error {
-	found, err := s.Auth.RevokeID(ctx, id, whoseTokens(who))
-	if err != nil {
-		return err
-	} else if !found {
-		return fmt.Errorf("%w: there is no token %.50q that %s may end", ErrNotFound, id, who.Person)
-	}
-	s.Reconciler.Log.Info("token revoked", "token", id, "person", who.Person)
-	return s.DB.Update(ctx, func(tx *store.Tx) error {
-		s.Runs.Changed(tx, seatsChanged) // an outside agent may be listening with it
-		return nil
-	})
 }

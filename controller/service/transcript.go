@@ -10,7 +10,6 @@ import (
 	"github.com/charter-controller/charter/controller/auth"
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/conversation"
-	"github.com/charter-controller/charter/controller/inbox"
 	"github.com/charter-controller/charter/controller/model"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/schema"
@@ -56,11 +55,9 @@ func (s *Service) progress(ctx context.Context, first *run.Run, afterSeq int64) 
 		}
 	}
 	for i := 0; i < len(open) && err == nil; i++ {
-		var items []inbox.Item
-		items, err = inbox.OfRun(ctx, s.DB, open[i].ID)
-		for _, item := range items {
-			p.Asks = append(p.Asks, s.presentItem(&item))
-		}
+		var asks []client.Item
+		asks, err = s.AsksOf(ctx, open[i].ID)
+		p.Asks = append(p.Asks, asks...)
 		p.Working = p.Working || open[i].State != run.Waiting
 	}
 	var errRun error

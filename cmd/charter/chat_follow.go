@@ -4,20 +4,12 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
 	"strings"
-
-	"golang.org/x/term"
 
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/inbox"
 	"github.com/charter-controller/charter/controller/run"
 )
-
-func (a *app) atTerminal() bool {
-	file, ok := a.in.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
 
 // follow shows an answer as it comes, and puts its asks to the person. It returns
 // once nothing more will happen without someone. Replies go to stdout, and all else to stderr.
