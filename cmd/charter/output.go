@@ -1,15 +1,18 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 	"sigs.k8s.io/yaml"
 
 	"github.com/charter-controller/charter/reconcile/plan"
@@ -76,9 +79,11 @@ func (a *app) table(rows [][]string) {
 		fmt.Fprintln(w, strings.Join(row, "\t"))
 	}
 	w.Flush()
+	out := bufio.NewWriter(a.out)
 	for line := range strings.Lines(aligned.String()) {
-		fmt.Fprintln(a.out, strings.TrimRight(line, " \n"))
+		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
 	}
+	out.Flush()
 }
 
 func printDiagnostics(out io.Writer, found schema.Diagnostics) {
@@ -101,4 +106,9 @@ func plural(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
+}
+
+func (a *app) atTerminal() bool {
+	file, ok := a.in.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -52,6 +52,7 @@ func TestHistoryAgreesWithAPlainModel(t *testing.T) {
 		commits := drawHistory(t, d)
 		objects := newObjects("").with(d.added)
 		for _, tip := range commits {
+			checkMerged(t, objects, tip, rapid.SliceOf(rapid.SampledFrom(commits)).Draw(t, "branches"))
 			for _, since := range append(commits, &modelCommit{}) {
 				checkBlobs(t, objects, tip, since)
 				if since.hash != "" {
@@ -82,6 +83,17 @@ func checkBlobs(t *rapid.T, objects *Objects, tip, since *modelCommit) {
 	}
 }
 
+func checkMerged(t *rapid.T, objects *Objects, tip *modelCommit, branches []*modelCommit) {
+	var hashes []string
+	want := map[string]bool{}
+	for _, c := range branches {
+		hashes, want[c.hash] = append(hashes, c.hash), tip.history[c]
+	}
+	if got := must(objects.Merged(tip.hash, hashes...)); !maps.Equal(got, want) {
+		t.Fatalf("Merged = %v, want %v", got, want)
+	}
+}
+
 func checkAncestry(t *rapid.T, objects *Objects, a, b *modelCommit) {
 	if got := must(objects.IsAncestor(a.hash, b.hash)); got != b.history[a] {
 		t.Fatalf("IsAncestor = %v", got)
@@ -101,5 +113,25 @@ func checkAncestry(t *rapid.T, objects *Objects, a, b *modelCommit) {
 	}
 	if related != shared || related == errors.Is(err, ErrUnrelated) {
 		t.Fatalf("MergeBase = %q, %v", base, err)
+	}
+}
+
+func TestWhatIsRememberedOfFoldersDoesNotGrowWithTheHistory(t *testing.T) {
+	d := newDraft()
+	file := func(text string) folderEntry {
+		return newEntry("file", modeFile, d.add(plumbing.BlobObject, []byte(text)))
+	}
+	steady := d.folderOf(file("steady"))
+	var commits []string
+	for i := range 4 * spareExtents {
+		commits = append(commits, forge(d, d.folderOf(file(fmt.Sprint(i)), newEntry("steady", modeFolder, steady)), 0))
+	}
+	objects := newObjects("").with(d.added)
+	for _, commit := range commits {
+		must(objects.Tree(commit))
+		delete(d.added, steady) // it must not be read again
+	}
+	if held := len(objects.extents.young) + len(objects.extents.old); held > 2*spareExtents+10 {
+		t.Errorf("%d folders are remembered", held)
 	}
 }
