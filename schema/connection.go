@@ -132,10 +132,15 @@ func (c *Commons) Providers(employee, operation, stage string) []Provider {
 }
 
 // WatchProviders returns what a watch on a plugin or a capability can run on, best first.
+// A name that is both, as mail is, means the plugin if the employee can use that.
 func (c *Commons) WatchProviders(employee, target, stage string) []Provider {
-	return c.providers(employee, stage, func(p Provider) bool {
-		return p.Plugin != nil && (p.Plugin.Slug == target || c.Plugins[target] == nil && p.Plugin.Provides(target))
-	})
+	if c.Plugins[target] != nil {
+		named := c.providers(employee, stage, func(p Provider) bool { return p.Plugin != nil && p.Plugin.Slug == target })
+		if _, capability := c.Catalog.Capabilities[target]; len(named) > 0 || !capability {
+			return named
+		}
+	}
+	return c.providers(employee, stage, func(p Provider) bool { return p.Plugin != nil && p.Plugin.Provides(target) })
 }
 
 // providers prefers what the employee has an account on, then goes by name.
