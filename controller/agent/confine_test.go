@@ -36,7 +36,7 @@ func TestACoworkerCarriesNothingFromOneContextToAnother(t *testing.T) {
 
 func TestAnEventCarriesNothingFromOneContextToAnother(t *testing.T) {
 	announce := workflows(map[string]string{"announce": `[{"id": "do", "intent": "#announce"}], "emit": "news"`})
-	listen := `"workflows": {"listen": {"trigger": {"type": "event", "sources": ["news"]}, "description": "#keep"}}`
+	listen := listener("news", `"description": "#keep"`)
 	for emitter, start := range map[string]string{"the isolated employee": "#run", "a coworker at work for it": "#tell"} {
 		t.Run(emitter, func(t *testing.T) {
 			t.Parallel()
