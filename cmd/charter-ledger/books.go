@@ -145,7 +145,7 @@ func (s snapshot) syncFolder() error {
 		err = cmp.Or(dir.Sync(), dir.Close())
 	}
 	if err != nil {
-		return fmt.Errorf("the entry is in %s, but may not have reached the disk: %w", journalName, err)
+		return fmt.Errorf("%w: the entry is in %s, but may not have reached the disk: %w", plugin.ErrUncertain, journalName, err)
 	}
 	return nil
 }

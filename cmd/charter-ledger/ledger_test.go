@@ -50,7 +50,7 @@ func (f folder) text() string {
 
 func (f folder) try(command string, more ...string) (string, error) {
 	var out strings.Builder
-	err := run(append(strings.Fields(command), more...), []string{"LEDGER_DIR=" + string(f)}, &out)
+	err := run(append(strings.Fields(command), more...), []string{"LEDGER_DIR=" + string(f), "LEDGER_FILE=/elsewhere", "LEDGER_BIN=/bin/charter-ledger"}, &out)
 	return out.String(), err
 }
 

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/charter-controller/charter/cmd/internal/plugin"
 )
@@ -42,6 +44,7 @@ func run(args, environ []string, stdout io.Writer) error {
 	}
 
 	var dir, code string
+	environ = slices.DeleteFunc(environ, func(pair string) bool { return strings.HasPrefix(pair, "LEDGER_FILE=") }) // it is hledger's
 	if err := plugin.Settings(environ, "LEDGER_", map[string]*string{"LEDGER_DIR": &dir, "LEDGER_CURRENCY": &code}); err != nil {
 		return err
 	}

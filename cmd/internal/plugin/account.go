@@ -18,7 +18,7 @@ func Settings(environ []string, prefix string, known map[string]*string) error {
 		name, value, _ := strings.Cut(variable, "=")
 		if to, ok := known[name]; ok {
 			*to = value
-		} else if strings.HasPrefix(name, prefix) {
+		} else if strings.HasPrefix(name, prefix) && name != prefix+"BIN" { // by that name a plugin that depends on this one finds it
 			return fmt.Errorf("%s is not a setting; these are: %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 		}
 	}
