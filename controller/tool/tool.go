@@ -2,6 +2,7 @@
 package tool
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -82,5 +83,7 @@ func decode[Args any](rules *jsonschema.Resolved, raw json.RawMessage) (args Arg
 	if err := rules.Validate(fields); err != nil {
 		return args, err
 	}
-	return args, json.Unmarshal(raw, &args)
+	exact := json.NewDecoder(bytes.NewReader(raw))
+	exact.UseNumber() // or a long id in a field of no fixed type would be rounded
+	return args, exact.Decode(&args)
 }

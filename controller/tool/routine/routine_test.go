@@ -62,11 +62,14 @@ func (o office) call(c tool.Caller, name, args string) string {
 
 func TestToolsReachOnlyTheCallersOwn(t *testing.T) {
 	o := open(t)
-	id := gjson.Get(o.call(o.in("a"), "run_workflow", `{"workflow": "nap", "inputs": {"n": 1}}`), "id").Str
+	id := gjson.Get(o.call(o.in("a"), "run_workflow", `{"workflow": "nap", "inputs": {"n": 9007199254740993}}`), "id").Str
 	r, err := run.Get(t.Context(), o.DB, id)
 	if o.Check(err); r.Employee != "ann" || r.Parent != "run-a" || r.Depth != 1 || r.Context != "a" || r.Mode != schema.ModeAsk {
 		t.Fatalf("the run doesn't carry its cause: %+v", r)
 	}
+	input, err := r.Input.Bytes(t.Context(), o.DB)
+	o.Check(err)
+	officetest.Contains(t, string(input), `"n":9007199254740993`)
 	deep := o.in("a")
 	deep.Run.Depth = dispatch.MaxDepth
 	for _, c := range []struct {
