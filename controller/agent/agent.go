@@ -22,8 +22,6 @@ import (
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/toolbox"
 	"github.com/charter-controller/charter/reconcile"
-	"github.com/charter-controller/charter/reconcile/grant"
-	"github.com/charter-controller/charter/schema"
 )
 
 // Agent holds conversations for every employee.
@@ -57,6 +55,14 @@ func failure(format string, args ...any) *Result {
 // Advance is the run.Driver for chats, helpers and messages.
 func (a *Agent) Advance(ctx context.Context, r *run.Run) (run.Outcome, error) {
 	outcome, err := a.advance(ctx, r)
+	if err != nil {
+		return a.interrupted(err)
+	}
+	return outcome, nil
+}
+
+// interrupted says what becomes of a run whose turn ended in an error.
+func (a *Agent) interrupted(err error) (run.Outcome, error) {
 	switch {
 	case errors.Is(err, gate.ErrPaused):
 		return run.Outcome{State: run.Waiting, Reason: gate.WaitingPaused}, nil
@@ -64,10 +70,8 @@ func (a *Agent) Advance(ctx context.Context, r *run.Run) (run.Outcome, error) {
 		return run.Outcome{State: run.Queued}, nil
 	case errors.Is(err, errSilent), errors.Is(err, reconcile.ErrGone):
 		return run.Outcome{State: run.Failed, Reason: err.Error()}, nil
-	case err != nil:
-		return run.Outcome{}, errors.New(a.Gate.Secrets.MaskText(err.Error()))
 	}
-	return outcome, nil
+	return run.Outcome{}, a.masked(err)
 }
 
 func (a *Agent) advance(ctx context.Context, r *run.Run) (run.Outcome, error) {
@@ -107,28 +111,10 @@ func (a *Agent) advance(ctx context.Context, r *run.Run) (run.Outcome, error) {
 	return outcome, nil
 }
 
-// postReply puts an answer in the team's room, where the other members read it.
-// So it takes the same leave as any post. Whoever asked gets the answer either way.
-func (s *session) postReply(tx *store.Tx, text string) error {
-	state := s.Current()
-	team := state.Live.Company.TeamNamed(s.opening.Team)
-	if text == "" || team == nil || !team.Has(s.run.Employee) {
-		return nil
+// masked keeps an error as it is, unless it holds a secret.
+func (a *Agent) masked(err error) error {
+	if err != nil && a.Gate.Secrets.In([]byte(err.Error())) {
+		return errors.New(a.Gate.Secrets.MaskText(err.Error()))
 	}
-	if d, _ := state.Decide(grant.Call{Employee: s.run.Employee, Operation: schema.OperationPost}, s.run.ModeIn, time.Now()); d.Verdict != grant.Allow {
-		return nil
-	}
-	return conversation.AddPost(tx, conversation.Post{Team: team.Slug, Context: s.run.Context, Isolated: s.kit.Desk(state.Live).Context != "", Author: s.run.Employee, Text: text})
-}
-
-// maxSilence is how long a helper may work with no word from its model or its
-// tools. One that waits for a person, or for helpers of its own, isn't silent.
-const maxSilence = 10 * time.Minute
-
-var errSilent = errors.New("it was silent for ten minutes, so it was stopped")
-
-func watchForSilence(ctx context.Context) (_ context.Context, heard, stop func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(maxSilence, func() { cancel(errSilent) })
-	return ctx, func() { timer.Reset(maxSilence) }, func() { timer.Stop(); cancel(nil) }
+	return err
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -50,7 +49,7 @@ func (a *Agent) Call(ctx context.Context, as Outsider, name string, args json.Ra
 	}
 	input := callInput{Tool: fmt.Sprintf("%.200s", a.Gate.Secrets.MaskText(name)), Scope: as.Scope}
 	encoded, _ := tool.Encode(input) // strings always encode
-	args = compact(args)
+	args = compactJSON(args)
 	r := &run.Run{
 		Kind: run.KindCall, Trigger: schema.TriggerType(run.KindCall), Employee: e.Slug, Concurrency: dispatch.Conversing, StartedBy: as.Person, Context: as.Context,
 		Input: run.DataOf(encoded), PayloadKey: "arguments", Payload: run.DataOf(args), Commit: live.Commit, Instructions: e.Instructions(""),
@@ -76,8 +75,8 @@ func (a *Agent) Call(ctx context.Context, as Outsider, name string, args json.Ra
 	return a.replyOf(ctx, r, step)
 }
 
-// compact gives arguments one spelling. None are an empty object.
-func compact(args json.RawMessage) json.RawMessage {
+// compactJSON gives arguments one spelling. None are an empty object.
+func compactJSON(args json.RawMessage) json.RawMessage {
 	var out bytes.Buffer
 	if json.Compact(&out, args) != nil || out.String() == "null" {
 		return json.RawMessage("{}")
@@ -89,14 +88,6 @@ func checkPending(ctx context.Context, tx *store.Tx, as Outsider) error {
 	count, err := run.CountWaitingCalls(ctx, tx, as.Employee, as.Context)
 	if err == nil && count > MaxPending {
 		return ErrTooManyPending
-	}
-	return err
-}
-
-// masked keeps an error as it is, unless it holds a secret.
-func (a *Agent) masked(err error) error {
-	if err != nil && a.Gate.Secrets.In([]byte(err.Error())) {
-		return errors.New(a.Gate.Secrets.MaskText(err.Error()))
 	}
 	return err
 }
@@ -119,13 +110,8 @@ func (a *Agent) bindCall(r *run.Run, began reconcile.Version, input callInput, a
 // AdvanceCall is the run.Driver for a call's later turns: after an answer, a crash or a stop.
 func (a *Agent) AdvanceCall(ctx context.Context, r *run.Run) (run.Outcome, error) {
 	step, err := a.resumeCall(ctx, r)
-	switch {
-	case errors.Is(err, gate.ErrPaused):
-		return run.Outcome{State: run.Waiting, Reason: gate.WaitingPaused}, nil
-	case errors.Is(err, reconcile.ErrGone):
-		return run.Outcome{State: run.Failed, Reason: err.Error()}, nil
-	case err != nil:
-		return run.Outcome{}, a.masked(err)
+	if err != nil {
+		return a.interrupted(err)
 	}
 	return outcomeOf(step), nil
 }
@@ -143,12 +129,10 @@ func (a *Agent) resumeCall(ctx context.Context, r *run.Run) (run.Step, error) {
 		return step, err
 	}
 	bind, gone := a.bindCall(r, began, input, args)
-	if gone != nil { // a push took the tool away, and the gate knows what is left to settle
-		operation, err := a.Gate.OperationOf(ctx, r.ID, callStep)
-		if err != nil {
+	if gone != nil {
+		if bind, err = a.bindGone(ctx, r, callStep, gone); err != nil {
 			return step, err
 		}
-		bind = toolbox.Refused(tool.Call{Operation: operation, Barred: gone.Error()})
 	}
 	return a.Gate.Pass(ctx, gate.Request{Run: r, Began: began, Step: step, Bind: bind})
 }

@@ -104,18 +104,22 @@ func (s *session) pass(ctx context.Context, a *attempt, refusal error) (err erro
 	switch {
 	case args == withheldArgs && refusal == nil:
 		bind = toolbox.Refused(tool.Call{Operation: a.tool.Operation, Barred: gate.ReasonSecret})
-	case refusal != nil && a.record.State != "": // a push took the tool away midway, and the gate knows what is left to settle
-		operation, err := s.Gate.OperationOf(ctx, s.run.ID, a.record.Key)
-		if err != nil {
+	case refusal != nil && a.record.State != "":
+		if bind, err = s.bindGone(ctx, s.run, a.record.Key, refusal); err != nil {
 			return err
 		}
-		bind = toolbox.Refused(tool.Call{Operation: operation, Barred: refusal.Error()})
 	case refusal != nil:
 		a.record.State, a.record.Input, a.record.Error = run.StepFailed, run.DataOf([]byte(a.Args)), refusal.Error()
 		return s.DB.Update(ctx, func(tx *store.Tx) error { return s.Runs.Record(tx, s.run.ID, &a.record) })
 	}
 	a.record, err = s.Gate.Pass(ctx, gate.Request{Run: s.run, Began: s.kit.Began, Step: a.record, Bind: bind})
 	return err
+}
+
+// bindGone is for a call whose tool a push took away midway. The gate knows what is left to settle.
+func (a *Agent) bindGone(ctx context.Context, r *run.Run, stepKey string, why error) (toolbox.Binder, error) {
+	operation, err := a.Gate.OperationOf(ctx, r.ID, stepKey)
+	return toolbox.Refused(tool.Call{Operation: operation, Barred: why.Error()}), err
 }
 
 // giveResults stores what came of a turn's calls, once the work that they wait for has come back or been left to go on.

@@ -22,7 +22,6 @@ const (
 const (
 	keptMessages  = 20
 	summaryTokens = 2000
-	bytesPerToken = 3
 )
 
 // room is how many tokens a request may have: most of the model's context, but
@@ -116,7 +115,7 @@ func (s *session) minutes(entries []conversation.Entry) string {
 			sum += min(len(part), longest)
 		}
 		return sum
-	}; longest > 100 && int64(size()) > s.room()*bytesPerToken; {
+	}; longest > 100 && int64(size()) > s.room()*model.BytesPerToken; {
 		longest /= 2
 	}
 	for i, part := range parts {

@@ -107,6 +107,18 @@ func TestCalls(t *testing.T) {
 	})
 }
 
+func TestALongResultIsReadOnWhereItWasCut(t *testing.T) {
+	company := staff("ada", "").With(files{"company/COMPANY.md": "We sell chairs.", "company/reference/long.md": strings.Repeat("€uro ", 6000) + "the last word"})
+	inBubble(t, model.OpenAI, company, func(t *testing.T, o *office) {
+		o.play("#reference", use("read_reference", `{"path": "reference/long.md"}`), use("read_reference", `{"path": "reference/long.md", "offset": 32000}`),
+			use("read_result", `{"step": "turn-2.1", "offset": 31990}`), use("read_result", `{"step": "turn-2.1", "offset": -1}`))
+		o.ask("ada", "#reference")
+		for turn, want := range []string{"call again with offset 3", "the last word", "call again with offset 3", "the offset must be from 0"} {
+			contains(t, o.requests("#reference")[turn+1].Last().Results[0].Text, want)
+		}
+	})
+}
+
 func TestPicturesAndPDFs(t *testing.T) {
 	var picture bytes.Buffer
 	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 4))); err != nil {

@@ -39,7 +39,7 @@ func (a *Agent) Briefing(as Outsider) (persona string, tools []Offered) {
 			tools = append(tools, Offered{t, live.Company.Catalog.Lookup(t.Operation).Mark})
 		}
 	}
-	var p page
+	var p outline
 	p.WriteString(Persona(live.Company, e))
 	p.section("What you lack. If the work needs one of these, say so", kit.Unconnected(live)...)
 	return a.Gate.Secrets.MaskText(p.String()), tools

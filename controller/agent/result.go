@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/charter-controller/charter/controller/model"
 	"github.com/charter-controller/charter/controller/run"
+	"github.com/charter-controller/charter/controller/tool/page"
 	"github.com/charter-controller/charter/controller/toolbox"
 )
 
@@ -61,7 +61,7 @@ const MaxResult = 40_000
 // fill half a request at most. No summary could make up for more, as it keeps the last exchange.
 func (s *session) share(results int) int {
 	const least = 2000
-	return min(max(int(s.room())*bytesPerToken/2/results, least), MaxResult)
+	return min(max(int(s.room())*model.BytesPerToken/2/results, least), MaxResult)
 }
 
 // Excerpt returns the start of a step's output as text, and says how to read the rest.
@@ -69,9 +69,7 @@ func Excerpt(output []byte, most int, stepKey string) string {
 	if len(output) <= most {
 		return strings.ToValidUTF8(string(output), "\uFFFD")
 	}
-	for most > 0 && !utf8.RuneStart(output[most]) {
-		most--
-	}
+	most = page.RuneStart(output, most)
 	text := strings.ToValidUTF8(string(output[:most]), "\uFFFD") + fmt.Sprintf("\n[Cut off here, at %d of %d bytes.", most, len(output))
 	if stepKey != "" {
 		text += fmt.Sprintf(" %s with the step %q and the offset %d gives more.", toolbox.ReadResult, stepKey, most)

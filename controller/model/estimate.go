@@ -2,7 +2,7 @@ package model
 
 // These err on the high side. English has about four bytes to a token, and JSON about three.
 const (
-	bytesPerToken  = 3
+	BytesPerToken  = 3
 	tokensPerPart  = 10  // the framing of a message, call, result or tool
 	tokensForTools = 400 // the instructions that a provider adds when there are tools
 	pixelsPerToken = 700
@@ -39,7 +39,7 @@ func (m Message) Tokens() int64 {
 	return tokens
 }
 
-func tokensIn(bytes int) int64 { return tokensPerPart + int64(bytes/bytesPerToken) }
+func tokensIn(bytes int) int64 { return tokensPerPart + int64(bytes/BytesPerToken) }
 
 func tokensOf(files []File) (tokens int64) {
 	for _, file := range files {

@@ -47,6 +47,14 @@ func Encode[T any](value T) ([]byte, error) {
 	return bytes.TrimSpace(out.Bytes()), err
 }
 
+// Output encodes what a function has returned, unless it failed.
+func Output[T any](value T, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return Encode(value)
+}
+
 // Uncertain marks the error of a call that was cut off, and so may have had its effect.
 type Uncertain struct{ error }
 

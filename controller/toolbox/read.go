@@ -1,15 +1,15 @@
 package toolbox
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/controller/tool"
+	"github.com/charter-controller/charter/controller/tool/page"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -18,9 +18,6 @@ const (
 	ReadResult    = "read_result"
 	ReadReference = "read_reference"
 )
-
-// pageSize leaves room for a note under what a model is shown of one result.
-const pageSize = 32_000
 
 type resultArgs struct {
 	Step   string `json:"step" jsonschema:"The step, as the note at the cut names it"`
@@ -41,7 +38,8 @@ func Readers(db *store.DB) []tool.Tool {
 				if err != nil {
 					return nil, err
 				}
-				return page(output, args.Offset)
+				text, err := page.At(output, args.Offset) // not decoded, since the offset is in the output's own bytes
+				return bytes.ToValidUTF8(text, []byte("\uFFFD")), err
 			}}
 		}),
 		tool.New(ReadReference, "chat.skill.read", "Read one of the company's reference documents.", func(c tool.Caller, args referenceArgs) tool.Call {
@@ -50,7 +48,7 @@ func Readers(db *store.DB) []tool.Tool {
 			if !found {
 				return tool.Call{Unusable: fmt.Errorf("there is no document %.80q%s", args.Path, schema.DidYouMean(args.Path, maps.Keys(texts)))}
 			}
-			return tool.Call{Run: func(context.Context) ([]byte, error) { return page([]byte(text.Title+"\n"+text.Body), args.Offset) }}
+			return tool.Call{Run: func(context.Context) ([]byte, error) { return page.At([]byte(text.Title+"\n"+text.Body), args.Offset) }}
 		}),
 	}
 }
@@ -66,19 +64,4 @@ func outputOf(ctx context.Context, from store.Reader, r *run.Run, key string) ([
 		return nil, fmt.Errorf("this run has no step %.80q with an output", key)
 	}
 	return step.Output.Bytes(ctx, from)
-}
-
-func page(whole []byte, offset int) ([]byte, error) {
-	if offset < 0 || offset > len(whole) {
-		return nil, fmt.Errorf("the offset must be from 0 to %d", len(whole))
-	}
-	end := min(offset+pageSize, len(whole))
-	for i := 1; i < utf8.UTFMax && end < len(whole) && !utf8.RuneStart(whole[end]); i++ {
-		end--
-	}
-	text := strings.ToValidUTF8(string(whole[offset:end]), "\uFFFD")
-	if end < len(whole) {
-		text += fmt.Sprintf("\n[It goes on at the offset %d, of %d.]", end, len(whole))
-	}
-	return []byte(text), nil
 }

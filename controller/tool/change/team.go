@@ -41,7 +41,7 @@ func createTeam(_ context.Context, ed editor, args newTeamArgs) (Edit, error) {
 	switch {
 	case err != nil:
 		return Edit{}, err
-	case ed.team(slug) != nil:
+	case ed.Company.TeamNamed(slug) != nil:
 		return Edit{}, fmt.Errorf("there is a team %q already; change it with update_team", slug)
 	case len(args.Members) == 0:
 		return Edit{}, errors.New("a team needs a member besides you")
@@ -51,20 +51,11 @@ func createTeam(_ context.Context, ed editor, args newTeamArgs) (Edit, error) {
 }
 
 func updateTeam(_ context.Context, ed editor, args teamArgs) (Edit, error) {
-	team := ed.team(args.Team)
+	team := ed.Company.TeamNamed(args.Team)
 	if team == nil {
 		return Edit{}, fmt.Errorf("there is no team %.100q; list_teams names those that there are", args.Team)
 	}
 	return ed.writeTeam("Change the team "+team.Slug, team, args)
-}
-
-func (ed editor) team(name string) *schema.Team {
-	for _, team := range ed.Company.Teams {
-		if team.Slug == name || strings.EqualFold(team.Name, name) {
-			return team
-		}
-	}
-	return nil
 }
 
 func (ed editor) writeTeam(summary string, team *schema.Team, args teamArgs) (Edit, error) {

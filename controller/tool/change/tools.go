@@ -68,10 +68,7 @@ func reasonOf(c tool.Caller, toolName string) string {
 // employee finds one by its slug or its name. With neither, it is the one that proposes.
 func (ed editor) employee(name string) (*schema.Employee, error) {
 	name = cmp.Or(strings.TrimPrefix(name, "@"), ed.self)
-	if e := ed.Company.Employee(name); e != nil {
-		return e, nil
-	}
-	named := slices.DeleteFunc(slices.Clone(ed.Company.Employees), func(e *schema.Employee) bool { return !strings.EqualFold(e.Name, name) })
+	named := ed.Company.Named(name)
 	if len(named) != 1 {
 		return nil, fmt.Errorf("there is no one employee %.100q%s", name, schema.DidYouMean(name, ed.Company.Slugs))
 	}

@@ -68,7 +68,7 @@ func Tools(db *store.DB) []tool.Tool {
 			}),
 		tool.New("get_contact", "contacts.contact.get", "Read one entry of the address book.",
 			func(c tool.Caller, args idArgs) tool.Call {
-				return tool.Call{Run: func(ctx context.Context) ([]byte, error) { return reply(bookAt(c.Desk).get(ctx, db, args.ID)) }}
+				return tool.Call{Run: func(ctx context.Context) ([]byte, error) { return tool.Output(bookAt(c.Desk).get(ctx, db, args.ID)) }}
 			}),
 		tool.New("save_contact", "contacts.contact.upsert", "Add someone to the address book, or change an entry. Search first, to avoid a duplicate. A field that is left out stays as it is, and an empty one is cleared.",
 			func(c tool.Caller, args saveArgs) tool.Call {
@@ -97,12 +97,5 @@ func find(ctx context.Context, db *store.DB, b book, args findArgs) ([]byte, err
 }
 
 func change(c tool.Caller, do func(*store.Tx, book) (card, error)) tool.Call {
-	return tool.Call{Unusable: memory.CheckDesk(c.Employee, c.Desk), Commit: func(tx *store.Tx) ([]byte, error) { return reply(do(tx, bookAt(c.Desk))) }}
-}
-
-func reply(c card, err error) ([]byte, error) {
-	if err != nil {
-		return nil, err
-	}
-	return tool.Encode(c)
+	return tool.Call{Unusable: memory.CheckDesk(c.Employee, c.Desk), Commit: func(tx *store.Tx) ([]byte, error) { return tool.Output(do(tx, bookAt(c.Desk))) }}
 }

@@ -51,16 +51,16 @@ func Tools(db *store.DB) []tool.Tool {
 			func(_ tool.Caller, args searchArgs) tool.Call {
 				return tool.Call{Run: func(ctx context.Context) ([]byte, error) {
 					found, err := Search(ctx, db, args.Query, args.Limit)
-					return reply(listing{Articles: found}, err)
+					return tool.Output(listing{Articles: found}, err)
 				}}
 			}),
 		tool.New("kb_article_get", "kb.article.get", "Read an article of the knowledge base.",
 			func(_ tool.Caller, args idArgs) tool.Call {
-				return tool.Call{Run: func(ctx context.Context) ([]byte, error) { return reply(Get(ctx, db, args.ID)) }}
+				return tool.Call{Run: func(ctx context.Context) ([]byte, error) { return tool.Output(Get(ctx, db, args.ID)) }}
 			}),
 		tool.New("kb_article_list", "kb.article.list", "List the titles in the knowledge base, a page at a time.",
 			func(_ tool.Caller, args listArgs) tool.Call {
-				return tool.Call{Run: func(ctx context.Context) ([]byte, error) { return reply(list(ctx, db, args.After)) }}
+				return tool.Call{Run: func(ctx context.Context) ([]byte, error) { return tool.Output(list(ctx, db, args.After)) }}
 			}),
 		tool.New("kb_article_create", OperationCreate, "Add an article to the knowledge base, which the whole company reads.",
 			func(c tool.Caller, args createArgs) tool.Call {
@@ -75,7 +75,7 @@ func Tools(db *store.DB) []tool.Tool {
 			}),
 		tool.New("kb_article_archive", OperationArchive, "Take an article out of the knowledge base's searches and listings.",
 			func(c tool.Caller, args idArgs) tool.Call {
-				return tool.Call{Commit: func(tx *store.Tx) ([]byte, error) { return reply(Archive(tx, args.ID, c.Run.ID)) }}
+				return tool.Call{Commit: func(tx *store.Tx) ([]byte, error) { return tool.Output(Archive(tx, args.ID, c.Run.ID)) }}
 			}),
 	}
 }
@@ -89,12 +89,5 @@ func list(ctx context.Context, db *store.DB, after string) (page listing, err er
 
 // publish checks the draft first, so that no one is asked to approve what can't be stored.
 func publish(c tool.Caller, d Draft) tool.Call {
-	return tool.Call{Unusable: d.Check(), Commit: func(tx *store.Tx) ([]byte, error) { return reply(Publish(tx, d, c.Run.ID)) }}
-}
-
-func reply[T any](value T, err error) ([]byte, error) {
-	if err != nil {
-		return nil, err
-	}
-	return tool.Encode(value)
+	return tool.Call{Unusable: d.Check(), Commit: func(tx *store.Tx) ([]byte, error) { return tool.Output(Publish(tx, d, c.Run.ID)) }}
 }

@@ -17,8 +17,7 @@ const Size = 32_000
 
 var shown = []string{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}
 
-// Of returns a picture or a PDF whole, and of a text the page that begins at
-// offset. A page that isn't the last ends by saying where the next begins.
+// Of returns a picture or a PDF whole, and of a text in any encoding, one page.
 func Of(content []byte, offset int) ([]byte, error) {
 	if slices.Contains(shown, http.DetectContentType(content)) {
 		return content, nil
@@ -26,18 +25,25 @@ func Of(content []byte, offset int) ([]byte, error) {
 	text, err := Text(content)
 	if err != nil {
 		return nil, err
-	} else if offset < 0 || offset > len(text) {
+	}
+	return At(text, offset)
+}
+
+// At returns the page of a text that begins at offset. One that isn't the last ends by saying where the next begins.
+func At(text []byte, offset int) ([]byte, error) {
+	if offset < 0 || offset > len(text) {
 		return nil, fmt.Errorf("the offset must be from 0 to %d, where the text ends", len(text))
 	}
-	start, end := runeStart(text, offset), runeStart(text, offset+Size)
+	start, end := RuneStart(text, offset), RuneStart(text, offset+Size)
 	if end == len(text) {
 		return text[start:], nil
 	}
 	return fmt.Appendf(nil, "%s\n\n[The text has %d bytes. For more, call again with offset %d.]", text[start:end], len(text), end), nil
 }
 
-func runeStart(text []byte, at int) int {
-	for at < len(text) && !utf8.RuneStart(text[at]) {
+// RuneStart moves a place back to where its character begins, so that a cut there breaks none.
+func RuneStart(text []byte, at int) int {
+	for least := max(at-utf8.UTFMax+1, 0); at > least && at < len(text) && !utf8.RuneStart(text[at]); {
 		at--
 	}
 	return min(at, len(text))

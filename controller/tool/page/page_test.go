@@ -29,6 +29,12 @@ func TestPagesMakeUpTheText(t *testing.T) {
 	}
 }
 
+func TestBytesThatAreNoTextStillComeInPages(t *testing.T) {
+	if got, err := page.At([]byte(strings.Repeat("\x80", 2*page.Size)), 1); err != nil || len(got) < page.Size-utf8.UTFMax {
+		t.Errorf("the page has %d bytes: %v", len(got), err)
+	}
+}
+
 func TestWhatIsNotUTF8(t *testing.T) {
 	for content, want := range map[string]string{
 		"caf\xe9 \x805": "café €5", "\xff\xfeh\x00i\x00": "hi", "%PDF-1.7\x00\xff": "%PDF-1.7\x00\xff", "\x7fELF\x00": "isn't text",

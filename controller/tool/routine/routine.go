@@ -59,13 +59,7 @@ func Tools(db *store.DB, dispatcher *dispatch.Dispatcher) []tool.Tool {
 
 func reading[Args, Result any](name, description string, read func(context.Context, tool.Caller, Args) (Result, error)) tool.Tool {
 	return tool.New(name, operationRead, description, func(c tool.Caller, args Args) tool.Call {
-		return tool.Call{Run: func(ctx context.Context) ([]byte, error) {
-			result, err := read(ctx, c, args)
-			if err != nil {
-				return nil, err
-			}
-			return tool.Encode(result)
-		}}
+		return tool.Call{Run: func(ctx context.Context) ([]byte, error) { return tool.Output(read(ctx, c, args)) }}
 	})
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -16,18 +14,15 @@ import (
 )
 
 // Whoever may set a team to work may stop it.
-const operationTeam = "chat.team.post"
+const operationTeam = schema.OperationPost
 
 type teamArgs struct {
 	Team string `json:"team" jsonschema:"A team that you are in."`
 }
 
 func (rs routines) stopTeam(c tool.Caller, args teamArgs) tool.Call {
-	teams := c.Live.Company.Teams
-	i := slices.IndexFunc(teams, func(t *schema.Team) bool {
-		return (t.Slug == args.Team || strings.EqualFold(t.Name, args.Team)) && slices.Contains(schema.Names(t.Members), c.Run.Employee)
-	})
-	if i < 0 {
+	team := c.Live.Company.TeamNamed(args.Team)
+	if team == nil || !team.Has(c.Run.Employee) {
 		return tool.Call{Unusable: fmt.Errorf("you are in no team named %.100q", args.Team)}
 	}
 	return tool.Call{Repeatable: true, Run: func(ctx context.Context) ([]byte, error) {
@@ -40,7 +35,7 @@ func (rs routines) stopTeam(c tool.Caller, args teamArgs) tool.Call {
 			}
 			for _, r := range runs {
 				input, err := r.Input.Bytes(ctx, rs.db)
-				if err == nil && r.ID != c.Run.ID && gjson.GetBytes(input, "team").Str == teams[i].Slug {
+				if err == nil && r.ID != c.Run.ID && gjson.GetBytes(input, "team").Str == team.Slug {
 					if err = rs.dispatcher.Runs.Cancel(ctx, r.ID, c.Run.Employee); err == nil {
 						stopped = append(stopped, r.ID)
 					}

@@ -12,13 +12,12 @@ import (
 
 	"github.com/charter-controller/charter/controller/tool"
 	"github.com/charter-controller/charter/controller/tool/page"
+	"github.com/charter-controller/charter/schema"
 )
 
 const (
 	operationFetch  = "web.page.fetch"
 	operationSearch = "web.page.search"
-	operationGet    = "web.http.get"
-	operationSend   = "web.http.send"
 
 	toolTimeout = 30 * time.Second
 )
@@ -30,8 +29,8 @@ func Tools() []tool.Tool {
 	return []tool.Tool{
 		searchWeb,
 		tool.New("fetch_page", operationFetch, "Read a web page as plain text, with its links. Long text comes in pages. A picture or a PDF is shown to you. The page's scripts aren't run.", fetch),
-		tool.New("http_get", operationGet, "Send a GET request to a web service, and get the body of its answer as it is. Long text comes in pages.", get),
-		tool.New("http_send", operationSend, "Send a POST, PUT, PATCH or DELETE request to a web service, and get the body of its answer.", submit),
+		tool.New("http_get", schema.OperationHTTPGet, "Send a GET request to a web service, and get the body of its answer as it is. Long text comes in pages.", get),
+		tool.New("http_send", schema.OperationHTTPSend, "Send a POST, PUT, PATCH or DELETE request to a web service, and get the body of its answer.", submit),
 	}
 }
 
@@ -52,7 +51,7 @@ type getArgs struct {
 }
 
 func get(c tool.Caller, args getArgs) tool.Call {
-	call := callFor(c, operationGet, Request{Method: http.MethodGet, URL: args.URL, Headers: map[string]string{"Accept": cmp.Or(args.Accept, "*/*")}})
+	call := callFor(c, schema.OperationHTTPGet, Request{Method: http.MethodGet, URL: args.URL, Headers: map[string]string{"Accept": cmp.Or(args.Accept, "*/*")}})
 	return then(call, func(body []byte) ([]byte, error) { return page.Of(body, args.Offset) })
 }
 
@@ -64,7 +63,7 @@ type sendArgs struct {
 }
 
 func submit(c tool.Caller, args sendArgs) tool.Call {
-	call := callFor(c, operationSend, Request{Method: strings.ToUpper(args.Method), URL: args.URL, Headers: args.Headers, Body: args.Body})
+	call := callFor(c, schema.OperationHTTPSend, Request{Method: strings.ToUpper(args.Method), URL: args.URL, Headers: args.Headers, Body: args.Body})
 	if !slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}, strings.ToUpper(args.Method)) {
 		call.Unusable = fmt.Errorf("the method must be POST, PUT, PATCH or DELETE, not %.20q", args.Method)
 	}
