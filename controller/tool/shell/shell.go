@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -48,13 +49,19 @@ func (s Shell) Watch(c *Command, e *schema.Employee, workflow string) {
 	}
 	c.Readable = append(c.Readable, s.Layout.WatchedBy(c.Desk, e)...)
 	for _, w := range e.Workflows {
-		if w.Trigger.Folder == nil || c.Desk.Context != "" || w.Name != workflow && (workflow != "" || !w.Enabled) {
-			continue
+		if w.Name == workflow || workflow == "" && w.Enabled {
+			c.seal(w.Trigger.Folder)
 		}
-		// The workspace itself stays writable.
-		if path := filepath.Clean(w.Trigger.Folder.Path); filepath.IsLocal(path) && path != "." && !slices.Contains(c.Sealed, path) {
-			c.Sealed = append(c.Sealed, path)
-		}
+	}
+}
+
+// seal passes over the workspace itself, which stays writable, and a path whose input is unset, which mustn't be made.
+func (c *Command) seal(folder *schema.Folder) {
+	if folder == nil || c.Desk.Context != "" || strings.Contains(folder.Path, "{{") {
+		return
+	}
+	if path := filepath.Clean(folder.Path); filepath.IsLocal(path) && path != "." && !slices.Contains(c.Sealed, path) {
+		c.Sealed = append(c.Sealed, path)
 	}
 }
 
