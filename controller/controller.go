@@ -227,7 +227,10 @@ func (c *Controller) addDrivers(sh shell.Shell) {
 		run.KindCall: c.Agent.AdvanceCall,
 	}
 	c.Runs.Admit, c.Runs.Abandon = c.Dispatcher.Admit, c.Gate.Abandon
-	c.Runs.Ended = func(tx *store.Tx, r *run.Run) error { return errors.Join(inbox.Withdraw(tx, r), c.Agent.Ended(tx, r)) }
+	c.Runs.Ended = func(tx *store.Tx, r *run.Run) error {
+		inbox.Withdraw(tx, r)
+		return c.Agent.Ended(tx, r)
+	}
 }
 
 // goLive has a revision live before any run takes a turn. On the way down,

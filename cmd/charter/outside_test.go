@@ -215,11 +215,10 @@ func TestAPendingCallOutlivesAKillAndIsMadeOnce(t *testing.T) {
 }
 
 // serveTools connects the clerk to a server, and pins its tools.
-func (p *person) serveTools(name, settings string, peer *mcp.Server) string {
+func (p *person) serveTools(name, settings string, peer *mcp.Server) {
 	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return peer }, nil))
 	p.t.Cleanup(func() { web.CloseClientConnections(); web.Listener.Close() }) // Close would wait for the controller's stream
 	p.connectServer(name, fmt.Sprintf("mcp: {url: %q}\n%s", web.URL, settings))
-	return web.URL
 }
 
 func (p *person) connectServer(name, settings string) {

@@ -110,7 +110,7 @@ func (s *session) pass(ctx context.Context, a *attempt, refusal error) (err erro
 		}
 	case refusal != nil:
 		a.record.State, a.record.Input, a.record.Error = run.StepFailed, run.DataOf([]byte(a.Args)), refusal.Error()
-		return s.DB.Update(ctx, func(tx *store.Tx) error { return s.Runs.Record(tx, s.run.ID, &a.record) })
+		return s.Runs.Save(ctx, s.run.ID, &a.record)
 	}
 	a.record, err = s.Gate.Pass(ctx, gate.Request{Run: s.run, Began: s.kit.Began, Step: a.record, Bind: bind})
 	return err

@@ -64,7 +64,8 @@ func (s *session) judge(ctx context.Context, d *schema.DecideStep, state []byte,
 				return err
 			}
 			record.State, record.Output, record.Via = run.StepSucceeded, run.DataOf(output), reply.model
-			return s.Runs.Record(tx, s.run.ID, record)
+			s.Runs.Record(tx, s.run.ID, record)
+			return nil
 		})
 		if err == nil && invalid != nil {
 			return noAnswer{fmt.Errorf("the model's answer doesn't fit the questions: %w", invalid)}

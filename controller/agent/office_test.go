@@ -135,7 +135,7 @@ func (o *office) wire(transport http.RoundTripper) {
 	workflows := &workflow.Driver{DB: db, Runs: runs, Gate: door, Dispatcher: dispatcher, Connections: tools.Connections, Tools: tools, Agent: a, Current: current}
 	runs.Drivers = map[run.Kind]run.Driver{run.KindWorkflow: workflows.Advance, run.KindChat: a.Advance, run.KindMessage: a.Advance, run.KindHelper: a.Advance}
 	dispatcher.Lacks, runs.Admit, runs.Abandon = workflows.Lacks, dispatcher.Admit, door.Abandon
-	runs.Ended = func(tx *store.Tx, r *run.Run) error { return errors.Join(inbox.Withdraw(tx, r), a.Ended(tx, r)) }
+	runs.Ended = func(tx *store.Tx, r *run.Run) error { inbox.Withdraw(tx, r); return a.Ended(tx, r) }
 	o.Check(runs.Start(time.Hour))
 	o.Service = &service.Service{DB: db, Reconciler: reconciler, Runs: runs, Dispatcher: dispatcher, Gate: door, Agent: a}
 	o.Crash = func() { o.Check(errors.Join(runs.Stop(officetest.Expired()), db.Close())) }

@@ -38,7 +38,8 @@ func (s *session) takeTurn(ctx context.Context) (*Result, error) {
 		}
 		step.Input = run.DataOf(fmt.Appendf(nil, "%s read %d tokens (%d from its cache) and wrote %d", reply.model, reply.Usage.Input+reply.Usage.Cached, reply.Usage.Cached, reply.Usage.Output))
 		return s.say(context.WithoutCancel(ctx), entry, func(tx *store.Tx) error {
-			return errors.Join(reply.settle(tx), s.Runs.Record(tx, s.run.ID, &step))
+			s.Runs.Record(tx, s.run.ID, &step)
+			return reply.settle(tx)
 		})
 	})
 	if errors.Is(err, model.ErrContextFull) {

@@ -158,18 +158,19 @@ func (p *passage) admit(ctx context.Context, tx *store.Tx) error {
 	case p.Step.State == run.StepStarted:
 		return p.raise(tx, inbox.KindUnknown, journal.Unknown, "the controller stopped during the call, so it may or may not have had its effect")
 	case item.Answer == "":
-		return nil
 	case item.Answer == inbox.Rejected:
-		return p.finish(tx, run.StepDenied, nil, joinNote(RejectedBy+item.AnsweredBy, item.Note))
+		p.finish(tx, run.StepDenied, nil, joinNote(RejectedBy+item.AnsweredBy, item.Note))
 	case item.Answer == inbox.Expired:
-		return p.finish(tx, run.StepDenied, nil, "no one answered "+item.ID+" before it expired")
+		p.finish(tx, run.StepDenied, nil, "no one answered "+item.ID+" before it expired")
 	case item.Answer == inbox.Done:
 		output, _ := json.Marshal(struct { // strings always encode
 			MarkedDoneBy string `json:"marked_done_by"`
 		}{item.AnsweredBy})
-		return p.finish(tx, run.StepSucceeded, []byte(cmp.Or(item.Note, string(output))), "")
+		p.finish(tx, run.StepSucceeded, []byte(cmp.Or(item.Note, string(output))), "")
+	default:
+		return p.decideAndAct(tx, item)
 	}
-	return p.decideAndAct(tx, item)
+	return nil
 }
 
 // decideAndAct decides afresh, whatever was decided before. An answered item
@@ -189,10 +190,8 @@ func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item) error {
 	case !permitted && p.resumed && p.mark() != schema.MarkRead:
 		return p.raise(tx, inbox.KindUnknown, journal.Unknown, "the controller stopped during the call, and it may not be repeated: "+p.decision.Reason())
 	case p.decision.Verdict == grant.Deny:
-		if err := p.journal(tx, journal.Denied, p.decision.Reason(), ""); err != nil {
-			return err
-		}
-		return p.finish(tx, run.StepDenied, nil, joinNote(fmt.Sprintf("%s is denied: %s", p.call.Operation, p.decision.Reason()), p.decision.At.String()))
+		p.finish(tx, run.StepDenied, nil, joinNote(fmt.Sprintf("%s is denied: %s", p.call.Operation, p.decision.Reason()), p.decision.At.String()))
+		return p.journal(tx, journal.Denied, p.decision.Reason(), "")
 	case p.call.Unusable != nil:
 		return p.conclude(tx, nil, p.call.Unusable)
 	case !permitted:
@@ -207,7 +206,8 @@ func (p *passage) decideAndAct(tx *store.Tx, answered *inbox.Item) error {
 	}
 	p.Step.State, p.Step.Via, p.Step.Error = run.StepStarted, p.call.Via, ""
 	if p.call.Commit == nil {
-		return p.Runs.Record(tx, p.Run.ID, &p.Step)
+		p.Runs.Record(tx, p.Run.ID, &p.Step)
+		return nil
 	}
 	var output []byte
 	failure, err := tx.Try(func() (err error) {
@@ -236,16 +236,14 @@ func (p *passage) raise(tx *store.Tx, kind inbox.Kind, event journal.Event, reas
 	if err := inbox.Add(tx, item); err != nil {
 		return err
 	}
-	if err := p.journal(tx, event, reason, ""); err != nil {
-		return err
-	}
 	p.Step.State, p.Step.Error = run.StepWaiting, fmt.Sprintf("%s waits for a person: %s", p.call.Operation, item.ID)
-	return p.Runs.Record(tx, p.Run.ID, &p.Step)
+	p.Runs.Record(tx, p.Run.ID, &p.Step)
+	return p.journal(tx, event, reason, "")
 }
 
-func (p *passage) finish(tx *store.Tx, state run.StepState, output []byte, problem string) error {
+func (p *passage) finish(tx *store.Tx, state run.StepState, output []byte, problem string) {
 	p.Step.State, p.Step.Output, p.Step.Error = state, run.DataOf(output), problem
-	return p.Runs.Record(tx, p.Run.ID, &p.Step)
+	p.Runs.Record(tx, p.Run.ID, &p.Step)
 }
 
 func joinNote(text, note string) string {

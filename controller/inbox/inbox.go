@@ -147,9 +147,8 @@ func (i *Item) outcome() string {
 
 // Withdraw closes the asks of a run that has ended. An unknown outcome stays,
 // since someone must still find out what happened.
-func Withdraw(tx *store.Tx, r *run.Run) error {
+func Withdraw(tx *store.Tx, r *run.Run) {
 	tx.Write(`UPDATE inbox SET answer = $2, answered_at = $3 WHERE run_id = $1 AND kind = 'ask' AND answer = ''`, r.ID, Withdrawn, store.Now())
-	return nil
 }
 
 // DropAnsweredBefore forgets old answers, unless their run is still kept. The journal has them.

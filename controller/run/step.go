@@ -108,15 +108,13 @@ func (e *Engine) closeSteps(tx *store.Tx, r *Run) error {
 		default:
 			step.State, step.Error, step.Output = StepCancelled, "the run ended first", Data{}
 		}
-		if err := e.Record(tx, r.ID, &step); err != nil {
-			return err
-		}
+		e.Record(tx, r.ID, &step)
 	}
 	return nil
 }
 
 // Record writes a step, and fills in its times.
-func (e *Engine) Record(tx *store.Tx, runID string, s *Step) error {
+func (e *Engine) Record(tx *store.Tx, runID string, s *Step) {
 	if s.StartedAt.IsZero() {
 		s.StartedAt = store.Now()
 	}
@@ -128,5 +126,14 @@ func (e *Engine) Record(tx *store.Tx, runID string, s *Step) error {
 	tx.Write(`INSERT INTO steps (run_id, key, state, input, output, error, started_at, ended_at, via) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (run_id, key) DO UPDATE SET state = $3, output = $5, error = $6, ended_at = $8, via = $9`,
 		runID, s.Key, s.State, s.Input, s.Output, s.Error, s.StartedAt, s.EndedAt, s.Via)
-	return nil
+}
+
+// Save is Record in a change of its own.
+func (e *Engine) Save(ctx context.Context, runID string, steps ...*Step) error {
+	return e.db.Update(ctx, func(tx *store.Tx) error {
+		for _, step := range steps {
+			e.Record(tx, runID, step)
+		}
+		return nil
+	})
 }

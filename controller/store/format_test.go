@@ -89,7 +89,7 @@ func fill(t *testing.T, db *store.DB, engine *run.Engine) {
 			err = errors.Join(err, engine.Create(tx, &r))
 		}
 		for _, step := range storedSteps() {
-			err = errors.Join(err, engine.Record(tx, "run-waiting", &step))
+			engine.Record(tx, "run-waiting", &step)
 		}
 		return errors.Join(err, fillThinking(tx))
 	}))

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -60,6 +61,12 @@ func newDB(dir string) (db *DB, err error) {
 	return db, err
 }
 
+var writerPragmas = []string{
+	"journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(1)", "temp_store(MEMORY)", "journal_size_limit(67108864)",
+	"cache_size(-8000)",        // KiB: the ends of the indexes, which each commit writes
+	"wal_autocheckpoint(4000)", // pages: most of the log is later versions of the same few
+}
+
 // Open opens the SQLite database in a state folder, which only one process may use at a time.
 func Open(ctx context.Context, dir string) (*DB, error) {
 	db, err := newDB(dir)
@@ -67,7 +74,7 @@ func Open(ctx context.Context, dir string) (*DB, error) {
 		return nil, err
 	}
 	file := (&url.URL{Scheme: "file", Opaque: (&url.URL{Path: filepath.Join(dir, File)}).EscapedPath()}).String() + "?_pragma=busy_timeout(10000)"
-	db.writer = openPool(file+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(67108864)", 1)
+	db.writer = openPool(file+"&_txlock=immediate&_pragma="+strings.Join(writerPragmas, "&_pragma="), 1)
 	db.readers = openPool(file+"&_pragma=query_only(1)", 4)
 	go db.serveUpdates()
 	if err := db.migrate(ctx); err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/charter-controller/charter/controller/agent"
 	"github.com/charter-controller/charter/controller/run"
-	"github.com/charter-controller/charter/controller/store"
 	"github.com/charter-controller/charter/schema"
 	"github.com/charter-controller/charter/schema/expr"
 )
@@ -51,9 +50,7 @@ func (t *turn) thought(ctx context.Context, v *visit) (th thought, err error) {
 func (t *turn) think(th thought, c *call) work {
 	step := agent.Step{Run: t.run, Began: t.began, Workflow: t.workflow, Key: c.key, Retrying: c.lastFailure}
 	return func(ctx context.Context, record run.Step) (r returned) {
-		save := func() error {
-			return t.DB.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error { return t.Runs.Record(tx, t.run.ID, &r.record) })
-		}
+		save := func() error { return t.Runs.Save(context.WithoutCancel(ctx), t.run.ID, &r.record) }
 		if r.record = record; record.State == "" {
 			r.record.State, r.record.Input = run.StepStarted, run.DataOf([]byte(t.Gate.Secrets.MaskText(th.task)))
 			if r.fault = save(); r.fault != nil {

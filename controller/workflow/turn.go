@@ -38,7 +38,7 @@ type turn struct {
 	inputExcerpts excerpts
 
 	sweep
-	unsaved  []run.Step // of steps with no effect, which a crash only makes it work out again
+	unsaved  []*run.Step // of steps with no effect, which a crash only makes it work out again
 	inFlight int
 	returns  chan returned
 	signals  int // how many this turn has had
@@ -175,7 +175,7 @@ func (t *turn) keep(record *run.Step, failure error) {
 	if record.StartedAt = cmp.Or(record.StartedAt, store.Now()); record.State.Finished() {
 		record.EndedAt = store.Now()
 	}
-	t.unsaved = append(t.unsaved, *record)
+	t.unsaved = append(t.unsaved, new(*record))
 }
 
 // save stores the queued records, before any call that depends on them is made.
@@ -183,14 +183,7 @@ func (t *turn) save(ctx context.Context) {
 	if len(t.unsaved) == 0 {
 		return
 	}
-	t.fault = cmp.Or(t.fault, t.DB.Update(ctx, func(tx *store.Tx) error {
-		for i := range t.unsaved {
-			if err := t.Runs.Record(tx, t.run.ID, &t.unsaved[i]); err != nil {
-				return err
-			}
-		}
-		return nil
-	}))
+	t.fault = cmp.Or(t.fault, t.Runs.Save(ctx, t.run.ID, t.unsaved...))
 	t.unsaved = nil
 }
 
