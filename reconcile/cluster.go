@@ -114,7 +114,7 @@ func (r *Reconciler) CatchUp(ctx context.Context) error {
 		return nil // Start reads it
 	}
 	stored, err := r.Record.Load(ctx)
-	if err != nil {
+	if err != nil || stored.Live == "" { // a work tree stores no revision
 		return err
 	}
 	next := *before

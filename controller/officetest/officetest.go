@@ -20,6 +20,7 @@ import (
 	"github.com/charter-controller/charter/controller/client"
 	"github.com/charter-controller/charter/controller/run"
 	"github.com/charter-controller/charter/controller/service"
+	"github.com/charter-controller/charter/controller/store/storetest"
 	"github.com/charter-controller/charter/schema"
 	"github.com/charter-controller/charter/schema/schematest"
 )
@@ -54,6 +55,7 @@ func New(t testing.TB, company ...schematest.Files) *Office {
 
 // Boot starts the controller, or starts it again after Crash.
 func (o *Office) Boot() {
+	o.Options.Database = storetest.AddressOf(o.T, o.Options.State)
 	c, err := controller.Start(o.T.Context(), o.Options)
 	o.Check(err)
 	o.Controller, o.Service, o.Crash = c, &c.Service, func() { o.Check(c.Stop(Expired())) }

@@ -36,12 +36,20 @@ func Open(t testing.TB, dir string) (*store.DB, error) {
 	if shared == nil {
 		return store.Open(t.Context(), dir)
 	}
+	return store.OpenPostgres(t.Context(), dir, AddressOf(t, dir))
+}
+
+// AddressOf returns the database of a state folder, or nothing if the tests run on SQLite.
+func AddressOf(t testing.TB, dir string) string {
+	if shared == nil {
+		return ""
+	}
 	address, found := addresses.Load(dir)
 	if !found {
 		address = shared.NewAddress(t)
 		addresses.Store(dir, address)
 	}
-	return store.OpenPostgres(t.Context(), dir, address.(string))
+	return address.(string)
 }
 
 // NewAddress returns the address of an empty schema in the server that OnPostgres started, for nodes to share.
