@@ -32,12 +32,18 @@ func (c *Connections) bindServer(r request, call *tool.Call) error {
 // readsShare is how long one listing serves the reads from a server that announces its changes.
 const readsShare = time.Second
 
-// callServer compares the tool with its pin before every call. One that may change anything gets a listing of its own.
+// callServer gives a call that may change anything a listing of its own.
 func (c *Connections) callServer(ctx context.Context, r request, name string) ([]byte, error) {
-	var age time.Duration
 	if r.in.Company.Catalog.Lookup(r.operation).Mark == schema.MarkRead {
-		age = readsShare
+		if output, err := c.callPinned(ctx, r, name, readsShare); !errors.Is(err, mcpclient.ErrForgotten) {
+			return output, err
+		}
 	}
+	return c.callPinned(ctx, r, name, 0)
+}
+
+// callPinned first compares the tool with its pin, in a listing no older than age.
+func (c *Connections) callPinned(ctx context.Context, r request, name string, age time.Duration) ([]byte, error) {
 	s, offered, err := c.list(ctx, r.in, r.Connection, age)
 	if err != nil {
 		return nil, err
@@ -89,12 +95,12 @@ func (c *Connections) list(ctx context.Context, in *revision.Revision, connectio
 
 // toolsOf lists a server's tools, and tells its link, if it has one.
 func (c *Connections) toolsOf(ctx context.Context, s session, l *link) (map[string]json.RawMessage, error) {
-	offered, err := s.Tools(ctx)
-	for name, definition := range offered {
+	offered, err := s.Tools(ctx, func(name string, definition []byte) error {
 		if c.Secrets.In(definition) {
-			return nil, fmt.Errorf("the definition of its tool %.100q holds a secret's value", name)
+			return fmt.Errorf("the definition of its tool %.100q holds a secret's value", name)
 		}
-	}
+		return nil
+	})
 	if l != nil && err == nil {
 		l.report(nil, offered)
 	}

@@ -58,16 +58,15 @@ type Engine struct {
 	workers  sync.WaitGroup
 	turns    sync.Map // run id → *turn
 
-	plain, thinking places
-	started         atomic.Bool
-	unqueued        sync.RWMutex // each turn that no job stands behind holds it for reading
+	plainAtOnce, thinkingAtOnce atomic.Int32 // the turns at work that were taken at once
+	started                     atomic.Bool
+	unqueued                    sync.RWMutex // each turn that no job stands behind holds it for reading
 }
 
 // Open prepares an engine. Runs can be created at once, and advance after Start.
 func Open(ctx context.Context, db *store.DB, log *slog.Logger, m *metrics.Metrics) (*Engine, error) {
 	e := &Engine{db: db, log: log, metrics: m, alarm: make(chan struct{}, 1), nodeLeft: make(chan struct{}, 1), draining: make(chan struct{})}
 	e.watchers.byRun = map[string]map[chan struct{}]bool{}
-	e.plain, e.thinking = make(places, maxTurns), make(places, maxThinkingTurns)
 	var err error
 	if e.queue, err = openQueue(ctx, db, log, e.takeOffered); err != nil {
 		return nil, fmt.Errorf("open the run queue: %w", err)

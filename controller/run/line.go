@@ -12,7 +12,8 @@ import (
 // Turns are what runs compete for. One employee can hold only a part of them,
 // and the queue is first come, first served, so none can starve the others.
 const (
-	maxTurns            = 64
+	maxAtOnce           = 32  // of either kind, that a node takes past the queue; the rest it shares with the others
+	maxTurns            = 64  // from the queue
 	maxThinkingTurns    = 512 // which mostly wait for a model
 	maxTurnsPerEmployee = 16  // of its workflows; the runs that have none are bounded by their concurrency
 )

@@ -34,11 +34,11 @@ func (turnArgs) Kind() string { return "turn" }
 
 type turnWorker struct {
 	river.WorkerDefaults[turnArgs]
-	take func(ctx context.Context, runID string, thinks bool) error
+	take func(ctx context.Context, runID string) error
 }
 
 func (w *turnWorker) Work(ctx context.Context, job *river.Job[turnArgs]) error {
-	return w.take(ctx, job.Args.Run, job.Queue == thinkingQueue)
+	return w.take(ctx, job.Args.Run)
 }
 
 // NextRetry stays short however long the fault lasts, so that work resumes soon after it.
@@ -46,7 +46,7 @@ func (w *turnWorker) NextRetry(job *river.Job[turnArgs]) time.Time {
 	return time.Now().Add(min(time.Duration(job.Attempt)*time.Second, 30*time.Second))
 }
 
-func openQueue(ctx context.Context, db *store.DB, log *slog.Logger, take func(context.Context, string, bool) error) (*queue, error) {
+func openQueue(ctx context.Context, db *store.DB, log *slog.Logger, take func(context.Context, string) error) (*queue, error) {
 	log = slog.New(warningsOnly{log.Handler()})
 	q := &queue{bell: doorbell{make(chan struct{}, 1), make(chan struct{}, 1)}}
 	driver := belledDriver{riversqlite.New(db.Pool()), q.bell}

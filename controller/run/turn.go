@@ -112,8 +112,5 @@ func (e *Engine) endTurn(tx *store.Tx, r *Run, outcome Outcome, fault error) err
 			return err
 		}
 	}
-	if r.Workflow != "" {
-		return e.giveTurns(tx, r.Employee, 1) // all that it has made room for
-	}
 	return e.giveTurns(tx, r.Employee, maxTurnsPerEmployee)
 }

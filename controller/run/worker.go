@@ -9,31 +9,6 @@ import (
 	"github.com/charter-controller/charter/controller/store"
 )
 
-// places bounds the turns of one kind that a node works at.
-type places chan struct{}
-
-func (e *Engine) placesFor(thinks bool) places {
-	if thinks {
-		return e.thinking
-	}
-	return e.plain
-}
-
-// takeSpare takes a place unless half are taken, so that a busy node shares its work with the others.
-func (p places) takeSpare() bool {
-	if len(p) >= cap(p)/2 {
-		return false
-	}
-	select {
-	case p <- struct{}{}:
-		return true
-	default:
-		return false
-	}
-}
-
-func (p places) leave() { <-p }
-
 // turn is how the engine reaches a driver that is at work.
 type turn struct {
 	cancel  context.CancelCauseFunc
@@ -72,15 +47,12 @@ func (e *Engine) Signals(runID string) <-chan struct{} { return e.turnOf(runID).
 
 // takeOffered works at a turn that came through the queue. It returns an
 // error only if the store fails. The queue then calls it again.
-func (e *Engine) takeOffered(ctx context.Context, runID string, thinks bool) error {
+func (e *Engine) takeOffered(ctx context.Context, runID string) error {
 	ctx, t, err := e.enter(ctx, runID)
 	if err != nil {
 		return err
 	}
 	defer t.leave()
-	places := e.placesFor(thinks)
-	places <- struct{}{}
-	defer places.leave()
 
 	var r *Run
 	// A turn is always begun and ended on record, whatever cancels the work between.
@@ -99,27 +71,26 @@ func (e *Engine) takeOffered(ctx context.Context, runID string, thinks bool) err
 // takeAtOnce begins a turn in the change that gives it, if this node has room
 // to spare. That saves the three commits which the queue would make.
 func (e *Engine) takeAtOnce(tx *store.Tx, r *Run) (taken bool, err error) {
-	if tx.IsBehind() || !e.started.Load() || !e.holdOpen() {
-		return false, nil
+	atWork := &e.plainAtOnce
+	if r.Thinks {
+		atWork = &e.thinkingAtOnce
 	}
-	places := e.placesFor(r.Thinks)
-	if !places.takeSpare() {
-		e.unqueued.RUnlock()
+	if atWork.Load() >= maxAtOnce || tx.IsBehind() || !e.started.Load() || !e.holdOpen() {
 		return false, nil
 	}
 	ctx, t, err := e.enter(context.Background(), r.ID) // before the commit, or letGo could take it for one that was left
 	if err != nil {
-		places.leave()
 		e.unqueued.RUnlock()
 		return false, nil //nolint:nilerr // its last turn ends with this commit, and the queue will wait for that
 	}
-	tx.Otherwise(func() { t.leave(); places.leave(); e.unqueued.RUnlock() })
+	atWork.Add(1)
+	leave := func() { t.leave(); atWork.Add(-1) }
+	tx.Otherwise(func() { leave(); e.unqueued.RUnlock() })
 	tx.After(func() {
 		go func() {
 			defer e.unqueued.RUnlock()
 			err := e.work(ctx, t, r)
-			t.leave()
-			if places.leave(); err != nil {
+			if leave(); err != nil {
 				e.retryUntilStop(func() error { return e.db.Update(context.Background(), e.letGo) })
 			}
 		}()

@@ -138,6 +138,7 @@ func (db *DB) beat(ctx context.Context) {
 		} else if err != nil {
 			continue
 		}
+		db.endStalled(ctx)
 		if c.renewed.Store(&began); silent && time.Since(connected) > Lease && judging.CompareAndSwap(false, true) {
 			c.workers.Go(func() { // beside the heartbeat, since it may wait for a stalled writer
 				defer judging.Store(false)
@@ -145,6 +146,17 @@ func (db *DB) beat(ctx context.Context) {
 			})
 		}
 	}
+}
+
+// endStalled closes the connection of a node that fell silent between the statements
+// of a batch. It has the turn to write, and none of PostgreSQL's timeouts runs there.
+func (db *DB) endStalled(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, heartbeat)
+	defer cancel()
+	// The next beat tries again.
+	_, _ = db.readers.ExecContext(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE application_name = current_setting('application_name') AND usename = current_user AND datname = current_database()
+		AND state = 'active' AND wait_event = 'ClientRead' AND query_start < clock_timestamp() - $1 * interval '1 millisecond'`, maxStall.Milliseconds())
 }
 
 const isSilent = `seen_at < clock_timestamp() - $1 * interval '1 millisecond'`

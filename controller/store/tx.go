@@ -33,7 +33,8 @@ func (tx *Tx) Exec(query string, args ...any) (int64, error) {
 }
 
 // Write runs one statement whose answer isn't needed. It comes before any later
-// one, and if it fails, so does the change. On PostgreSQL it saves a round trip.
+// one, and if it fails, so does the change. On PostgreSQL it saves a round trip,
+// but an argument that the driver can't encode fails the whole commit.
 func (tx *Tx) Write(query string, args ...any) { tx.commit.write(query, args...) }
 
 // Require fails the change with unmet unless a query gives true. As with Write, that may show only at the change's end.
@@ -90,7 +91,7 @@ func (tx *Tx) Try(part func() error) (failure, err error) {
 		}
 	}
 	c.write("RELEASE part")
-	return failure, nil
+	return failure, c.flush()
 }
 
 func runAll(hooks []func()) {

@@ -106,3 +106,18 @@ func TestWhatIsAnnouncedIsNotInMemoryUntilItsCommit(t *testing.T) {
 	}))
 	check(t, db.UpdateCurrent(t.Context(), func(*store.Tx) error { return nil }))
 }
+
+func TestAPartThatFailsTakesItsOwnPartsWithIt(t *testing.T) {
+	db := openNumbers(t)
+	check(t, db.Update(t.Context(), func(tx *store.Tx) error {
+		_, err := tx.Try(func() error {
+			tx.Write(addNumber, 1)
+			_, _ = tx.Try(func() error { tx.Write(addNumber, 2); return nil })
+			return errors.New("no")
+		})
+		return err
+	}))
+	if got := numbers(t, db); got != "[0]" {
+		t.Fatal(got)
+	}
+}

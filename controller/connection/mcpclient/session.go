@@ -33,6 +33,9 @@ const (
 // ErrClosed is why a session ended if it was closed on purpose.
 var ErrClosed = errors.New("the session was closed")
 
+// ErrForgotten is for a request that a server refused because it no longer knows the session.
+var ErrForgotten = mcp.ErrSessionMissing
+
 // Session is safe for concurrent use.
 type Session struct {
 	peer    *mcp.ClientSession
@@ -144,16 +147,20 @@ type boundedTransport struct {
 }
 
 func (t boundedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Context().Err() != nil {
+		return t.next.RoundTrip(request) // which sends nothing
+	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(request.Context()))
 	leaveSession := context.AfterFunc(t.life, cancel)
-	leaveCaller := context.AfterFunc(request.Context(), func() { time.AfterFunc(linger, cancel) })
+	var wait atomic.Int64 // none, until there is a response
+	leaveCaller := context.AfterFunc(request.Context(), func() { time.AfterFunc(time.Duration(wait.Load()), cancel) })
 	release := func() { leaveSession(); leaveCaller(); cancel() }
 	response, err := t.next.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		release()
 		return nil, err
 	}
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+	if wait.Store(int64(linger)); !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		response.Body = http.MaxBytesReader(nil, response.Body, tool.MaxOutput)
 	}
 	response.Body = releasingBody{response.Body, release}

@@ -33,8 +33,8 @@ func (s *Session) Recent(age time.Duration) map[string]json.RawMessage {
 	return last.tools
 }
 
-// Tools returns each tool's whole definition, by name. An idle server that can't say loses its session.
-func (s *Session) Tools(ctx context.Context) (map[string]json.RawMessage, error) {
+// Tools returns each tool's whole definition, by name, if vet accepts them. An idle server that can't say loses its session.
+func (s *Session) Tools(ctx context.Context, vet func(name string, definition []byte) error) (map[string]json.RawMessage, error) {
 	tools, size := map[string]json.RawMessage{}, 0
 	asked := &listing{tools, time.Now(), s.announced.Load()}
 	err := s.exchange(ctx, answerWithin, func(ctx context.Context) error {
@@ -61,6 +61,12 @@ func (s *Session) Tools(ctx context.Context) (map[string]json.RawMessage, error)
 			s.finish(err)
 		}
 		return nil, err
+	}
+	for name, definition := range tools {
+		if err := vet(name, definition); err != nil {
+			s.listed.Store(nil)
+			return nil, err
+		}
 	}
 	s.listed.Store(asked)
 	return tools, nil
