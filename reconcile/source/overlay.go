@@ -2,8 +2,6 @@ package source
 
 import (
 	"bytes"
-	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -65,7 +63,7 @@ func Overlay(base schema.Tree, files map[string][]byte) (schema.Tree, error) {
 	}
 	o := &overlay{base: base, folders: map[schema.Hash][]schema.Entry{{}: nil}, files: map[schema.Hash][]byte{}}
 	var err error
-	o.root, err = o.edit(base.Root(), "", files)
+	o.root, err = editor{o.entries, o.addFile, o.addFolder}.apply(base.Root(), files)
 	return o, err
 }
 
@@ -95,64 +93,25 @@ func (o *overlay) Read(file schema.Hash, limit int64) ([]byte, error) {
 	return bytes.Clone(content), nil
 }
 
-func (o *overlay) edit(folder schema.Hash, prefix string, files map[string][]byte) (schema.Hash, error) {
+// entries gives each entry the usual mode of its kind, since a tree doesn't say which files are executable.
+func (o *overlay) entries(folder schema.Hash) ([]folderEntry, error) {
+	modes := [...]string{schema.EntryFile: modeFile, schema.EntryFolder: modeFolder, schema.EntrySymlink: modeSymlink, schema.EntrySubmodule: modeSubmodule}
 	listed, err := o.List(folder)
-	if err != nil {
-		return schema.Hash{}, err
+	entries := make([]folderEntry, len(listed))
+	for i, entry := range listed {
+		entries[i] = folderEntry{entry, modes[entry.Kind]}
 	}
-	entries := make(map[string]schema.Entry, len(listed))
-	for _, entry := range listed {
-		entries[entry.Name] = entry
-	}
-	here, inner, err := byFirstName(prefix, files)
-	if err != nil {
-		return schema.Hash{}, err
-	}
-	for name, content := range here {
-		if entries[name].Kind == schema.EntryFolder {
-			return schema.Hash{}, fmt.Errorf("%q is a folder, not a file", prefix+name)
-		} else if delete(entries, name); content != nil {
-			entries[name] = schema.Entry{Name: name, Hash: BlobHash(content)}
-			o.files[entries[name].Hash] = content
-		}
-	}
-	for name, files := range inner {
-		entry, exists := entries[name]
-		if exists && entry.Kind != schema.EntryFolder {
-			return schema.Hash{}, fmt.Errorf("%q is not a folder", prefix+name)
-		}
-		hash, err := o.edit(entry.Hash, prefix+name+"/", files)
-		if err != nil {
-			return schema.Hash{}, err
-		} else if delete(entries, name); len(o.folders[hash]) > 0 {
-			entries[name] = schema.Entry{Name: name, Kind: schema.EntryFolder, Hash: hash}
-		}
-	}
-	listed = slices.SortedFunc(maps.Values(entries), compareEntries)
-	var content []byte
-	for _, entry := range listed {
-		content = append(fmt.Appendf(content, "%d %s\x00", entry.Kind, entry.Name), entry.Hash[:]...)
-	}
-	hash := quickHash("overlay", content)
-	o.folders[hash] = listed
-	return hash, nil
+	return entries, err
 }
 
-// byFirstName splits files into a folder's own, and those of each folder in it.
-func byFirstName(prefix string, files map[string][]byte) (here map[string][]byte, inner map[string]map[string][]byte, _ error) {
-	here, inner = map[string][]byte{}, map[string]map[string][]byte{}
-	for at, content := range files {
-		name, rest, nested := strings.Cut(at, "/")
-		switch err := checkName(name); {
-		case err != nil:
-			return nil, nil, fmt.Errorf("%q: %w", prefix+at, err)
-		case !nested:
-			here[name] = content
-		case inner[name] == nil:
-			inner[name] = map[string][]byte{rest: content}
-		default:
-			inner[name][rest] = content
-		}
-	}
-	return here, inner, nil
+func (o *overlay) addFile(content []byte) schema.Hash {
+	hash := BlobHash(content)
+	o.files[hash] = content
+	return hash
+}
+
+func (o *overlay) addFolder(entries []folderEntry) schema.Hash {
+	hash := quickHash("overlay", encodeFolder(entries))
+	o.folders[hash] = plainEntries(entries)
+	return hash
 }

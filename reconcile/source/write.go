@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,11 +29,11 @@ func (r *Repo) CommitFiles(ctx context.Context, parent string, files map[string]
 		parents = []string{parent}
 	}
 	d := draft{r.Objects, map[schema.Hash]object{}}
-	entries, err := d.edit(before.root, "", files)
+	root, err := d.editor().apply(before.root, files)
 	if err != nil {
 		return "", err
 	}
-	return r.storeCommit(d, d.add(plumbing.TreeObject, encodeFolder(entries)), message, author, parents...)
+	return r.storeCommit(d, root, message, author, parents...)
 }
 
 func checkCommit(message string, author Author) error {
@@ -71,53 +69,10 @@ func (d draft) add(kind plumbing.ObjectType, data []byte) schema.Hash {
 	return hash
 }
 
-// edit returns the entries of the folder at prefix once files, which are named
-// from that folder, have been applied to it.
-func (d draft) edit(folder schema.Hash, prefix string, files map[string][]byte) ([]folderEntry, error) {
-	if strings.Count(prefix, "/") > schema.MaxDepth {
-		return nil, errTooDeep
+func (d draft) editor() editor {
+	return editor{
+		list:      d.objects.folder,
+		addFile:   func(content []byte) schema.Hash { return d.add(plumbing.BlobObject, content) },
+		addFolder: func(entries []folderEntry) schema.Hash { return d.add(plumbing.TreeObject, encodeFolder(entries)) },
 	}
-	existing, err := d.objects.folder(folder)
-	if err != nil {
-		return nil, err
-	}
-	entries := make(map[string]folderEntry, len(existing))
-	for _, entry := range existing {
-		entries[entry.Name] = entry
-	}
-	inner := map[string]map[string][]byte{}
-	for path, content := range files {
-		name, rest, nested := strings.Cut(path, "/")
-		if err := checkName(name); err != nil {
-			return nil, fmt.Errorf("%q: %w", prefix+path, err)
-		}
-		switch {
-		case nested && inner[name] == nil:
-			inner[name] = map[string][]byte{rest: content}
-		case nested:
-			inner[name][rest] = content
-		case entries[name].Kind == schema.EntryFolder:
-			return nil, fmt.Errorf("%q is a folder, not a file", prefix+name)
-		case content == nil:
-			delete(entries, name)
-		case entries[name].mode == modeExecutable:
-			entries[name] = newEntry(name, modeExecutable, d.add(plumbing.BlobObject, content))
-		default:
-			entries[name] = newEntry(name, modeFile, d.add(plumbing.BlobObject, content))
-		}
-	}
-	for name, files := range inner {
-		entry, exists := entries[name]
-		if exists && entry.Kind != schema.EntryFolder {
-			return nil, fmt.Errorf("%q is not a folder", prefix+name)
-		}
-		children, err := d.edit(entry.Hash, prefix+name+"/", files)
-		if err != nil {
-			return nil, err
-		}
-		if delete(entries, name); len(children) > 0 {
-			entries[name] = newEntry(name, modeFolder, d.add(plumbing.TreeObject, encodeFolder(children)))
-		}
-	}
-	return slices.Collect(maps.Values(entries)), nil
 }
