@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	_ "embed"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -36,8 +37,13 @@ type call struct {
 func (c call) is(mark string) bool { return strings.Contains(c.marks, mark) }
 
 func parseScript() (calls []call) {
-	for _, parts := range regexp.MustCompile(`(?m)^([-1&x]*) *([^#\s].*?) +=> (.+)$`).FindAllStringSubmatch(script, -1) {
-		calls = append(calls, call{parts[1], parts[2], regexp.MustCompile(parts[3])})
+	form := regexp.MustCompile(`^([-1&x]*) *(.+?) => (.+)$`)
+	for line := range strings.SplitSeq(script, "\n") {
+		if parts := form.FindStringSubmatch(line); parts != nil {
+			calls = append(calls, call{parts[1], parts[2], regexp.MustCompile(parts[3])})
+		} else if line != "" && line[0] != '#' {
+			log.Panicf("wide.txt doesn't say what this should give: %s", line)
+		}
 	}
 	return calls
 }
@@ -95,7 +101,10 @@ type player struct {
 	values map[string]string
 }
 
-var placeholder = regexp.MustCompile(`<[a-z]+>`)
+var (
+	placeholder = regexp.MustCompile(`<[a-z]+>`)
+	rpcFailure  = regexp.MustCompile(`"isError":true|"error":\{`)
+)
 
 // play returns how long a call took, if it had the answer that is wanted.
 func (p *player) play(c call, round int) time.Duration {
@@ -111,6 +120,9 @@ func (p *player) play(c call, round int) time.Duration {
 		answer, err = p.request(verb, target, body, p.values["token"])
 	case verb == "MCP":
 		answer, err = p.request("POST", "/mcp", rpc(target, body), p.values["seat"])
+		if failed := rpcFailure.Find(answer); failed != nil && !c.want.Match(failed) {
+			err = errors.New("the call failed")
+		}
 	case c.is("&"):
 		var stop func()
 		answer, stop = p.start(text, c.want)
@@ -147,7 +159,10 @@ func (p *player) request(method, path, body, token string) ([]byte, error) {
 	if strings.HasPrefix(body, "{") {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	response := must(bearer(token).RoundTrip(request))
+	response, err := bearer(token).RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
 	defer response.Body.Close()
 	answer := append(must(io.ReadAll(response.Body)), response.Header.Get("Location")+" "+response.Header.Get("Set-Cookie")...)
 	if response.StatusCode >= http.StatusBadRequest {

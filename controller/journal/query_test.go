@@ -116,11 +116,11 @@ func TestHabitsCountOnlyTheirPeriod(t *testing.T) {
 		counts := map[Event]int{}
 		var gotArgs, wantArgs []string
 		for _, e := range slices.Backward(entries) {
-			if e.Employee != got.Employee || e.Operation != got.Operation || e.Time.Before(since) {
-				continue
-			} else if e.Event == Allowed && e.Person != "" {
+			switch {
+			case e.Employee != got.Employee || e.Operation != got.Operation || e.Time.Before(since):
+			case e.Event == Allowed && e.Person != "":
 				wantArgs = append(wantArgs, string(e.Args))
-			} else {
+			default:
 				counts[e.Event]++
 			}
 		}
