@@ -178,7 +178,7 @@ func TestAuditReplayAndSuggest(t *testing.T) {
 	answer("approve", "Birch", 900)
 	answer("approve", "Acme", 300)
 
-	contains(t, dana.must("charter", "suggest", "--apply"), "was approved each of the 3 times", "has not used its grant")
+	contains(t, dana.must("charter", "suggest", "--apply"), "was approved every time that it was answered in 30 days (3 in all)", "has not used its grant")
 	want := "operations:\n  ledger.bill.create: {setting: always, max_cents: 900, counterparties: [\"acme\",\"birch\"]}\n  ledger.invoice.create: approval # for the new year\n"
 	if got := dana.read("employees/payer/controls.yaml"); got != want {
 		t.Fatalf("the suggestions left:\n%s", got)

@@ -126,7 +126,7 @@ func TestDoctorAdvisesFromWhatHasRun(t *testing.T) {
 	d = dana.diagnose()
 	contains(t, d["first run"], "warning: clerk has no run that succeeded ->")
 	contains(t, d["first week"], "failed this week")
-	contains(t, d["approvals"], "warning: bookkeeper's ledger.bill.create was approved each of the 3 times")
+	contains(t, d["approvals"], "warning: bookkeeper's ledger.bill.create was approved every time")
 	contains(t, d["emitters"], "warning: clerk/blank woke no one", "quiet")
 	if contains(t, d["persona"], "Never record"); strings.Contains(d["persona"], "Acme") {
 		t.Errorf("a fact was taken for a rule: %s", d["persona"])

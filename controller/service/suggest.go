@@ -36,7 +36,7 @@ func (s *Service) Suggest(ctx context.Context, days, approvals int) ([]client.Su
 		}
 		suggestions = append(suggestions, client.Suggestion{
 			Employee: h.Employee, Operation: h.Operation, File: live.Company.Employee(h.Employee).ControlsAt.File, Setting: fit.setting(),
-			Reason: fmt.Sprintf("was approved each of the %d times that it was answered in %d days", h.Approved, days),
+			Reason: fmt.Sprintf("was approved every time that it was answered in %d days (%d in all)", days, h.Approved),
 		})
 	}
 	for _, e := range live.Company.Employees {

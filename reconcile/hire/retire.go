@@ -22,7 +22,7 @@ func Retire(tree schema.Tree, company *schema.Company, slug string) (Change, err
 		return Change{}, fmt.Errorf("there is no employee %q%s", slug, schema.DidYouMean(slug, company.Slugs))
 	}
 	r := &retirement{tree: tree, Employee: e, change: newChange()}
-	r.change.Summary = e.Name + " is retired; its memory and its history stay."
+	r.change.Summary = r.Slug + " is retired; its memory and its history stay."
 	r.removeFolder("employees/" + slug)
 	if _, locked := company.Packages["employees/"+slug]; locked {
 		lock := maps.Clone(company.Packages)
