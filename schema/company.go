@@ -7,9 +7,9 @@
 package schema
 
 import (
+	"iter"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Company is one state of the repository. It is never changed once loaded, so
@@ -23,8 +23,10 @@ type Company struct {
 	Signoffs  []File
 	Secrets   map[string]Hash // secrets/<name>.age
 
-	events eventIndex
-	parts  map[string]*part
+	places  map[string]int // of each slug in Employees
+	sources []*Employee    // the same, before they were linked
+	events  eventIndex
+	parts   map[string][]part
 }
 
 // Commons is everything that employees are checked against.
@@ -55,33 +57,59 @@ type File struct {
 
 // Employee returns nil if there is no such employee.
 func (c *Company) Employee(slug string) *Employee {
-	i, found := slices.BinarySearchFunc(c.Employees, slug, func(e *Employee, slug string) int {
-		return strings.Compare(e.Slug, slug)
-	})
-	if !found {
-		return nil
-	}
-	return c.Employees[i]
-}
-
-// employeeNear is Employee for a caller who can guess the index, as one can
-// that walks a like company in order.
-func (c *Company) employeeNear(i int, slug string) *Employee {
-	if i < len(c.Employees) && c.Employees[i].Slug == slug {
+	if i, found := c.places[slug]; found {
 		return c.Employees[i]
 	}
-	return c.Employee(slug)
+	return nil
+}
+
+// Changes yields each employee that differs since previous, as it was and as it
+// is, in order of slug. A side on which it is absent is nil.
+func (c *Company) Changes(previous *Company) iter.Seq2[*Employee, *Employee] {
+	return func(yield func(before, after *Employee) bool) {
+		for i, j := range pairUp(previous.Employees, c.Employees) {
+			before, after := employeeAt(previous.Employees, i), employeeAt(c.Employees, j)
+			if before != after && !yield(before, after) {
+				return
+			}
+		}
+	}
 }
 
 // ChangedSince returns the employees that are new or different since previous.
-func (c *Company) ChangedSince(previous *Company) []*Employee {
-	var changed []*Employee
-	for i, e := range c.Employees {
-		if previous.employeeNear(i, e.Slug) != e {
+func (c *Company) ChangedSince(previous *Company) (changed []*Employee) {
+	for _, e := range c.Changes(previous) {
+		if e != nil {
 			changed = append(changed, e)
 		}
 	}
 	return changed
+}
+
+const absent = -1
+
+// pairUp yields each slug's place in two sorted lists. It doesn't look inside
+// what they share, which in a large company is most of the cost of a walk.
+func pairUp(before, after []*Employee) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for i, j, more := 0, 0, true; more && (i < len(before) || j < len(after)); {
+			switch was, is := employeeAt(before, i), employeeAt(after, j); {
+			case was == is || was != nil && is != nil && was.Slug == is.Slug:
+				more, i, j = yield(i, j), i+1, j+1
+			case is == nil || was != nil && was.Slug < is.Slug:
+				more, i = yield(i, absent), i+1
+			default:
+				more, j = yield(absent, j), j+1
+			}
+		}
+	}
+}
+
+func employeeAt(employees []*Employee, i int) *Employee {
+	if i == absent || i == len(employees) {
+		return nil
+	}
+	return employees[i]
 }
 
 // Slugs yields the employees' slugs in order.

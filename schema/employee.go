@@ -45,7 +45,7 @@ type Employee struct {
 	declared    []input
 	set         map[string]json.RawMessage // inputs that controls.yaml gives
 	experts     []Ref                      // the coworkers that its steps name
-	source      *Employee                  // before it was linked
+	secrets     []SecretUse                // those of its hooks
 	partial     bool                       // its files have errors, so what seems to be missing may be in them
 	nameless    bool                       // its AGENT.md can't be read, so any display name may be its
 	diagnostics Diagnostics                // from linking

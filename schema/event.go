@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -18,7 +20,7 @@ func (c *Company) Listeners(origin, name string) []Listener {
 	seen := map[*Workflow]bool{}
 	for _, source := range SourcesOf(origin, name) {
 		for _, at := range c.events.listeners[source] {
-			e := c.Employees[at.employee]
+			e := c.Employee(at.employee)
 			if w := e.Workflows[at.workflow]; !seen[w] {
 				seen[w], heard = true, append(heard, Listener{e, w})
 			}
@@ -46,80 +48,127 @@ func SourcesOf(origin, name string) []string {
 	return sources
 }
 
-// eventIndex holds places rather than workflows, so it outlasts any edit that leaves the events as they are.
+// eventIndex says who hears each source, and whether anything emits it. It holds
+// places rather than workflows, so it outlasts any edit that leaves the events as they are.
 type eventIndex struct {
-	listeners map[string][]workflowPlace // by source
-	silent    Diagnostics
+	listeners map[string][]workflowPlace // by source, in order
+	emitters  map[string]int32           // how many workflows each source would hear
+	relays    map[string]int32           // how many relay each plugin whose lines name their own events
+	warnings  Diagnostics
 }
 
-type workflowPlace struct{ employee, workflow int32 }
+type workflowPlace struct {
+	employee string
+	workflow int
+}
 
-// hasEventsOf reports whether the employees that changed hear and emit what they did, from the same places.
-func (c *Company) hasEventsOf(previous *Company) bool {
-	if previous.events.listeners == nil || len(previous.Employees) != len(c.Employees) {
-		return false
-	}
-	alike := func(a, b *Workflow) bool {
-		return a.Name == b.Name && a.RelaysAny == b.RelaysAny && slices.Equal(a.Trigger.Sources, b.Trigger.Sources) && slices.Equal(a.HeardAs, b.HeardAs)
-	}
-	for i, e := range c.Employees {
-		if before := previous.Employees[i]; before != e && (before.Slug != e.Slug || !slices.EqualFunc(before.Workflows, e.Workflows, alike)) {
-			return false
+// indexEvents brings the index of previous up to date.
+func (c *Company) indexEvents(previous *Company) {
+	c.events = previous.events
+	var leaving, joining []*Employee
+	for before, after := range c.Changes(previous) {
+		if !slices.EqualFunc(workflowsOf(before), workflowsOf(after), sameEvents) {
+			leaving, joining = append(leaving, before), append(joining, after)
 		}
 	}
-	return true
+	if len(leaving) == 0 {
+		return
+	}
+	x := &c.events
+	*x = eventIndex{listeners: copyOf(x.listeners), emitters: copyOf(x.emitters), relays: copyOf(x.relays)}
+	x.countEmitters(leaving, -1)
+	x.countEmitters(joining, 1)
+	x.replaceListeners(leaving, joining)
+	c.warnOfSilentSources(&x.warnings)
 }
 
-func (c *Company) indexEvents() {
-	c.events = eventIndex{listeners: make(map[string][]workflowPlace, len(c.Employees))}
-	for i, e := range c.Employees {
-		for j, w := range e.Workflows {
-			for _, source := range w.Trigger.Sources {
-				c.events.listeners[source.Name] = append(c.events.listeners[source.Name], workflowPlace{int32(i), int32(j)})
+func workflowsOf(e *Employee) []*Workflow {
+	if e == nil {
+		return nil
+	}
+	return e.Workflows
+}
+
+func sameEvents(a, b *Workflow) bool {
+	return a.Name == b.Name && a.RelaysAny == b.RelaysAny && slices.Equal(a.Trigger.Sources, b.Trigger.Sources) && slices.Equal(a.HeardAs, b.HeardAs)
+}
+
+// copyOf is never nil.
+func copyOf[T any](m map[string]T) map[string]T {
+	if m == nil {
+		return map[string]T{}
+	}
+	return maps.Clone(m)
+}
+
+func (x *eventIndex) countEmitters(employees []*Employee, change int32) {
+	count := func(counts map[string]int32, name string) {
+		if counts[name] += change; counts[name] == 0 {
+			delete(counts, name)
+		}
+	}
+	for _, e := range employees {
+		for _, w := range workflowsOf(e) {
+			for _, source := range w.HeardAs {
+				count(x.emitters, source)
+			}
+			if w.RelaysAny != "" {
+				count(x.relays, w.RelaysAny)
 			}
 		}
 	}
-	c.warnOfSilentSources(&c.events.silent)
+}
+
+func (x *eventIndex) replaceListeners(leaving, joining []*Employee) {
+	gone, lists := map[string]bool{}, map[string][]workflowPlace{}
+	for _, e := range leaving {
+		for _, w := range workflowsOf(e) {
+			for _, source := range w.Trigger.Sources {
+				gone[e.Slug], lists[source.Name] = true, nil
+			}
+		}
+	}
+	for _, e := range joining {
+		for i, w := range workflowsOf(e) {
+			for _, source := range w.Trigger.Sources {
+				lists[source.Name] = append(lists[source.Name], workflowPlace{e.Slug, i})
+			}
+		}
+	}
+	for source, list := range lists {
+		for _, at := range x.listeners[source] {
+			if !gone[at.employee] {
+				list = append(list, at)
+			}
+		}
+		slices.SortFunc(list, func(a, b workflowPlace) int {
+			return cmp.Or(strings.Compare(a.employee, b.employee), cmp.Compare(a.workflow, b.workflow))
+		})
+		if x.listeners[source] = list; list == nil {
+			delete(x.listeners, source)
+		}
+	}
 }
 
 // warnOfSilentSources finds the listeners that nothing can wake.
 func (c *Company) warnOfSilentSources(found *Diagnostics) {
-	heard := make(map[string]bool, len(c.events.listeners))
-	relaying := map[string]bool{} // plugins whose lines name their own events
-	for _, e := range c.Employees {
-		for _, w := range e.Workflows {
-			for _, source := range w.HeardAs {
-				if c.events.listeners[source] != nil {
-					heard[source] = true
-				}
-			}
-			if w.RelaysAny != "" {
-				relaying[w.RelaysAny] = true
-			}
+	var silent []string
+	for source := range c.events.listeners {
+		if origin, _, _ := strings.Cut(source, "."); c.events.emitters[source] == 0 && c.events.relays[origin] == 0 {
+			silent = append(silent, source)
 		}
 	}
-	hints := map[string]string{}
-	for _, e := range c.Employees {
-		for _, w := range e.Workflows {
+	slices.Sort(silent)
+	for n, name := range silent {
+		var hint string
+		if n < maxGuesses {
+			hint = DidYouMean(name, maps.Keys(c.events.emitters))
+		}
+		for _, at := range slices.Compact(slices.Clone(c.events.listeners[name])) {
+			w := c.Employee(at.employee).Workflows[at.workflow]
 			for _, source := range w.Trigger.Sources {
-				if origin, _, _ := strings.Cut(source.Name, "."); heard[source.Name] || relaying[origin] {
-					continue
-				}
-				if _, guessed := hints[source.Name]; !guessed && len(hints) < maxGuesses {
-					hints[source.Name] = DidYouMean(source.Name, c.emitted)
-				}
-				found.Warnf(source.At, "nothing emits %q, so it never wakes %s%s", source.Name, w.Name, hints[source.Name])
-			}
-		}
-	}
-}
-
-func (c *Company) emitted(yield func(string) bool) {
-	for _, e := range c.Employees {
-		for _, w := range e.Workflows {
-			for _, source := range w.HeardAs {
-				if !yield(source) {
-					return
+				if source.Name == name {
+					found.Warnf(source.At, "nothing emits %q, so it never wakes %s%s", name, w.Name, hint)
 				}
 			}
 		}

@@ -120,9 +120,9 @@ func (r *reader) members(folder entry, extension string) []entry {
 	if folder.path == "" || !r.is(folder, EntryFolder) {
 		return nil
 	}
-	var members []entry
-	seen := map[string]bool{}
-	for _, e := range r.list(folder) {
+	listed, seen := r.list(folder), map[string]bool{}
+	members := listed[:0]
+	for _, e := range listed {
 		name := properName(e.Name)
 		switch {
 		case extension == "" && e.Kind != EntryFile, extension != "" && path.Ext(name) == extension:

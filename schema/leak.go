@@ -121,13 +121,13 @@ func (r *reader) refuseSecrets(connection *node) {
 }
 
 // sealed checks that secrets/<name>.age is what its name says.
-func (r *reader) sealed(file entry) bool {
+func (r *reader) sealed(file entry) Hash {
 	if !r.is(file, EntryFile) {
-		return false
+		return Hash{}
 	}
 	text, _ := r.decoded(file) // what can't be read has no header
 	if !strings.HasPrefix(text, "age-encryption.org/v1\n") && !strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN AGE ENCRYPTED FILE-----") {
 		r.Errorf(file.at(), "this isn't encrypted with age; `charter secret set %s` writes it. If it was ever pushed, replace the secret", stem(file.Name))
 	}
-	return true
+	return file.Hash
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/charter-controller/charter/schema/expr"
 	"github.com/charter-controller/charter/schema/op"
@@ -39,20 +38,9 @@ func (c *Commons) link() {
 
 // link fits each employee to the commons, and then checks the names that
 // employees, teams, connections and tests give to employees.
-func (r *reader) link(c *Company, packages []*Employee, previous *Company) {
-	slices.SortFunc(packages, func(a, b *Employee) int { return strings.Compare(a.Slug, b.Slug) })
+func (r *reader) link(c, previous *Company) {
 	whole := !r.HasErrors()
-	c.Employees = make([]*Employee, len(packages))
-	var changed []int
-	for i, source := range packages {
-		if before := previous.employeeNear(i, source.Slug); before != nil && before.source == source && previous.Commons == c.Commons {
-			c.Employees[i] = before
-		} else {
-			changed = append(changed, i)
-		}
-	}
-	inParallel(len(changed), func(n int) { c.Employees[changed[n]] = c.linkEmployee(packages[changed[n]]) })
-
+	c.linkEmployees(previous)
 	r.Diagnostics = append(r.Diagnostics, c.diagnostics...)
 	names := namer{Company: c, found: &r.Diagnostics}
 	for _, e := range c.Employees {
@@ -74,7 +62,6 @@ func (r *reader) link(c *Company, packages []*Employee, previous *Company) {
 	for i, team := range c.Teams {
 		c.Teams[i] = team.linked(names.resolve)
 	}
-	slices.SortFunc(c.Teams, func(a, b *Team) int { return strings.Compare(a.Slug, b.Slug) })
 	var inTests Diagnostics
 	for _, test := range c.Tests {
 		if test.Employee.Name != "*" {
@@ -83,12 +70,33 @@ func (r *reader) link(c *Company, packages []*Employee, previous *Company) {
 		c.Catalog.checkName(test.Operation, &inTests)
 	}
 	r.Diagnostics = append(r.Diagnostics, inTests.capped(Pos{File: "tests"})...)
-	if c.events = previous.events; !c.hasEventsOf(previous) {
-		c.indexEvents()
-	}
+	c.indexEvents(previous)
 	if whole {
-		r.Diagnostics = append(r.Diagnostics, c.events.silent...)
+		r.Diagnostics = append(r.Diagnostics, c.events.warnings...)
 		c.warnOfMissingSecrets(&r.Diagnostics)
+	}
+}
+
+// linkEmployees keeps those of previous whose files, and whose commons, are the same.
+func (c *Company) linkEmployees(previous *Company) {
+	c.Employees, c.places = make([]*Employee, len(c.sources)), previous.places
+	var changed []int
+	moved := false
+	for i, j := range pairUp(previous.sources, c.sources) {
+		switch moved = moved || i != j; {
+		case j == absent:
+		case employeeAt(previous.sources, i) == c.sources[j] && previous.Commons == c.Commons:
+			c.Employees[j] = previous.Employees[i]
+		default:
+			changed = append(changed, j)
+		}
+	}
+	inParallel(len(changed), func(n int) { c.Employees[changed[n]] = c.linkEmployee(c.sources[changed[n]]) })
+	if moved {
+		c.places = make(map[string]int, len(c.Employees))
+		for i, e := range c.Employees {
+			c.places[e.Slug] = i
+		}
 	}
 }
 
@@ -146,7 +154,7 @@ func (n *namer) resolve(name Ref) (Ref, bool) {
 
 func (c *Commons) linkEmployee(source *Employee) *Employee {
 	e, r := new(*source), &reader{}
-	e.source, e.Defaults = source, source.over(c.Defaults)
+	e.Defaults = source.over(c.Defaults)
 	e.Plugins, e.WantedSkills = c.shortNames(source.Plugins), c.shortNames(source.WantedSkills)
 
 	// An owner's answer beats a standard, and either beats what a package suggests.
@@ -167,6 +175,9 @@ func (c *Commons) linkEmployee(source *Employee) *Employee {
 	e.Workflows = make([]*Workflow, len(source.Workflows))
 	for i, w := range source.Workflows {
 		e.Workflows[i] = c.linkWorkflow(e, *w, answers)
+		if t := e.Workflows[i].Trigger; t.Webhook != nil && t.Webhook.Secret != "" {
+			e.secrets = append(e.secrets, SecretUse{Reference: t.Webhook.Secret, At: t.At})
+		}
 		for _, step := range e.Workflows[i].Steps {
 			if step.Expert != nil {
 				e.experts = append(e.experts, step.Expert.Expert)
@@ -191,7 +202,7 @@ func (c *Commons) shortNames(references []Ref) []Ref {
 }
 
 func (c *Commons) linkWorkflow(e *Employee, w Workflow, answers map[string]json.RawMessage) *Workflow {
-	inputs := maps.Clone(e.Inputs)
+	var defaults map[string]json.RawMessage
 	if standalone := c.Workflows[c.shortName(w.ref.Name)]; standalone != nil {
 		graph := *standalone.Graph
 		graph.Description = cmp.Or(w.Description, graph.Description)
@@ -200,13 +211,18 @@ func (c *Commons) linkWorkflow(e *Employee, w Workflow, answers map[string]json.
 		}
 		w.Graph, w.Required, w.ref = &graph, standalone.Required, Ref{}
 		w.Digest = DigestOf(w.Digest.String(), standalone.Digest.String())
-		maps.Copy(inputs, standalone.Inputs)
+		defaults = standalone.Inputs
 	}
-	maps.Copy(inputs, w.Inputs)
-	maps.Copy(inputs, answers)
-	w.Inputs = inputs
-	if len(inputs) > 0 {
-		encoded, _ := json.Marshal(inputs) // they were encoded from nodes
+	if own := w.Inputs; len(defaults)+len(own) == 0 {
+		w.Inputs = e.Inputs // the answers are among them
+	} else {
+		w.Inputs = maps.Clone(e.Inputs)
+		maps.Copy(w.Inputs, defaults)
+		maps.Copy(w.Inputs, own)
+		maps.Copy(w.Inputs, answers)
+	}
+	if len(w.Inputs) > 0 {
+		encoded, _ := json.Marshal(w.Inputs) // they were encoded from nodes
 		w.Digest = DigestOf(w.Digest.String(), string(encoded))
 	}
 

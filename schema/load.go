@@ -1,12 +1,10 @@
 package schema
 
 import (
-	"runtime"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 )
 
 // Load reads a company, and reports every problem in one pass. The company is
@@ -21,7 +19,7 @@ func Load(tree Tree, previous *Company) (*Company, Diagnostics, error) {
 		previous = &Company{}
 		go shippedCatalog() // evaluated beside the first files
 	}
-	l.previous, l.parts = previous.parts, make(map[string]*part, len(previous.parts))
+	l.previous, l.parts = previous.parts, map[string][]part{}
 	r := &reader{loader: l}
 
 	top, rest := r.sort(r.list(entry{Entry: Entry{Kind: EntryFolder, Hash: tree.Root()}}), r.passesFor, slices.Concat(commonNames, otherNames)...)
@@ -29,23 +27,19 @@ func Load(tree Tree, previous *Company) (*Company, Diagnostics, error) {
 		r.Errorf(Pos{File: "charter.yaml"}, "there is no charter.yaml here, so this isn't a company; `charter init` makes one")
 		return nil, r.Diagnostics, nil
 	}
-	packages := readEach(r, r.members(top["employees"], ""), (*reader).employeePackage)
 	company := &Company{
+		sources:  listOf(r, top["employees"], "", (*reader).employeePackage),
 		Commons:  r.commons(top, previous.Commons),
-		Teams:    readEach(r, r.members(top["teams"], ""), (*reader).team),
-		Tests:    slices.Concat(readEach(r, r.members(top["tests"], ".yaml"), (*reader).tests)...),
-		Policies: readEach(r, r.members(top["policy"], ".cue"), (*reader).file),
-		Signoffs: readEach(r, r.members(top["signoffs"], ".signoff"), (*reader).file),
-		Secrets:  map[string]Hash{},
+		Teams:    listOf(r, top["teams"], "", (*reader).team),
+		Tests:    slices.Concat(listOf(r, top["tests"], ".yaml", (*reader).tests)...),
+		Policies: listOf(r, top["policy"], ".cue", (*reader).file),
+		Signoffs: listOf(r, top["signoffs"], ".signoff", (*reader).file),
+		Secrets:  byStem(r, top["secrets"], ".age", (*reader).sealed),
 		parts:    l.parts,
 	}
-	secrets := r.members(top["secrets"], ".age")
-	for i, isFile := range readEach(r, secrets, (*reader).sealed) {
-		if isFile {
-			company.Secrets[stem(secrets[i].Name)] = secrets[i].Hash
-		}
-	}
-	readEach(r, rest, (*reader).misplaced)
+	maps.DeleteFunc(company.Secrets, func(_ string, file Hash) bool { return file == Hash{} })
+	slices.SortFunc(rest, byName)
+	readEach(r, ".", rest, (*reader).misplaced)
 
 	if l.failure != nil {
 		return nil, nil, l.failure
@@ -53,7 +47,7 @@ func Load(tree Tree, previous *Company) (*Company, Diagnostics, error) {
 	if excess := l.excess(); excess != "" {
 		return nil, Diagnostics{{SeverityError, Pos{File: "."}, excess}}, nil
 	}
-	r.link(company, packages, previous)
+	r.link(company, previous)
 	return company, r.Sorted(), nil
 }
 
@@ -71,17 +65,13 @@ func (r *reader) commons(top contents, previous *Commons) *Commons {
 		layers = append(layers, readOne(r, top[name], (*reader).layer))
 	}
 	c.Packages = readOne(r, top["charter.lock"], (*reader).lock)
-	c.Skills = byFolder(r, top["skills"], (*reader).skill)
-	c.Workflows = byFolder(r, top["workflows"], (*reader).standalone)
+	c.Skills = byStem(r, top["skills"], "", (*reader).skill)
+	c.Workflows = byStem(r, top["workflows"], "", (*reader).standalone)
 	catalogStart := len(r.Diagnostics)
 	own := readOne(r, top["catalog.yaml"], (*reader).ownOperations)
-	c.Plugins = byFolder(r, top["plugins"], (*reader).plugin)
-	c.Connections = readEach(r, r.members(top["connections"], ".yaml"), (*reader).connection)
-	pinned := r.members(top["pins"], ".json")
-	c.Pins = make(map[string]Pins, len(pinned))
-	for i, pins := range readEach(r, pinned, (*reader).pins) {
-		c.Pins[stem(pinned[i].Name)] = pins
-	}
+	c.Plugins = byStem(r, top["plugins"], "", (*reader).plugin)
+	c.Connections = listOf(r, top["connections"], ".yaml", (*reader).connection)
+	c.Pins = byStem(r, top["pins"], ".json", (*reader).pins)
 
 	var hashes []string
 	for _, name := range commonNames {
@@ -97,71 +87,4 @@ func (r *reader) commons(top contents, previous *Commons) *Commons {
 	c.link()
 	c.diagnostics = c.diagnostics.capped(Pos{File: "."})
 	return c
-}
-
-// part is what one file or folder gave. It depends on nothing but that path
-// and hash, so a later load may use it again.
-type part struct {
-	entry       Entry
-	value       any
-	diagnostics Diagnostics
-	cost        cost
-}
-
-// readEach reads the entries that changed, on every core.
-func readEach[T any](r *reader, entries []entry, read func(*reader, entry) T) []T {
-	parts := make([]*part, len(entries))
-	var changed []int
-	for i, e := range entries {
-		if p := r.previous[e.path]; p != nil && p.entry == e.Entry {
-			parts[i] = p
-			r.loader.spend(p.cost)
-		} else {
-			changed = append(changed, i)
-		}
-	}
-	inParallel(len(changed), func(n int) {
-		e, own := entries[changed[n]], &reader{loader: r.loader}
-		value := read(own, e)
-		parts[changed[n]] = &part{e.Entry, value, own.capped(e.at()), own.cost}
-	})
-	values := make([]T, len(entries))
-	for i, p := range parts {
-		values[i] = p.value.(T)
-		r.parts[entries[i].path] = p
-		r.Diagnostics = append(r.Diagnostics, p.diagnostics...)
-	}
-	return values
-}
-
-// readOne gives the zero value for an absent entry.
-func readOne[T any](r *reader, e entry, read func(*reader, entry) T) (value T) {
-	if e.path != "" {
-		value = readEach(r, []entry{e}, read)[0]
-	}
-	return value
-}
-
-func byFolder[T any](r *reader, parent entry, read func(*reader, entry) T) map[string]T {
-	folders := r.members(parent, "")
-	values := make(map[string]T, len(folders))
-	for i, value := range readEach(r, folders, read) {
-		values[folders[i].Name] = value
-	}
-	return values
-}
-
-func inParallel(count int, do func(i int)) {
-	var next atomic.Int64
-	work := func() {
-		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-			do(i)
-		}
-	}
-	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), count) - 1 {
-		others.Go(work)
-	}
-	work()
-	others.Wait()
 }

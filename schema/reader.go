@@ -28,14 +28,15 @@ func (e entry) at() Pos { return Pos{File: e.path} }
 // cost is how much of the repository's limits a part uses.
 type cost struct{ entries, bytes int64 }
 
+func (c *cost) add(more cost) { c.entries, c.bytes = c.entries+more.entries, c.bytes+more.bytes }
+
 // loader is the state that the readers of one load share.
 type loader struct {
-	tree           Tree
-	previous       map[string]*part
-	entries, bytes atomic.Int64
+	tree            Tree
+	previous, parts map[string][]part
+	entries, bytes  atomic.Int64
 
 	mu      sync.Mutex
-	parts   map[string]*part
 	failure error // the tree could not be read, which says nothing about its content
 }
 
@@ -71,8 +72,7 @@ type reader struct {
 }
 
 func (r *reader) spend(c cost) {
-	r.cost.entries += c.entries
-	r.cost.bytes += c.bytes
+	r.cost.add(c)
 	r.loader.spend(c)
 }
 

@@ -1,6 +1,9 @@
 package schema
 
-import "strings"
+import (
+	"maps"
+	"strings"
+)
 
 // SecretUse is one place that refers to a secret.
 type SecretUse struct {
@@ -15,7 +18,25 @@ func (r SecretRef) File() (name string, inRepository bool) {
 }
 
 // SecretUses returns every reference to a secret that the company makes.
-func (c *Company) SecretUses() (uses []SecretUse) {
+func (c *Company) SecretUses() []SecretUse { return c.SecretUsesSince(&Company{}) }
+
+// SecretUsesSince leaves out those that are as they were in previous.
+func (c *Company) SecretUsesSince(previous *Company) (uses []SecretUse) {
+	if !maps.Equal(c.Secrets, previous.Secrets) {
+		previous = &Company{}
+	}
+	if c.Commons != previous.Commons {
+		uses = c.secretUses()
+	}
+	for _, e := range c.Changes(previous) {
+		if e != nil {
+			uses = append(uses, e.secrets...)
+		}
+	}
+	return uses
+}
+
+func (c *Commons) secretUses() (uses []SecretUse) {
 	add := func(at Pos, references ...SecretRef) {
 		for _, reference := range references {
 			if reference != "" {
@@ -34,13 +55,6 @@ func (c *Company) SecretUses() (uses []SecretUse) {
 	}
 	if c.SMTP != nil {
 		add(c.SMTP.At, c.SMTP.Password)
-	}
-	for _, e := range c.Employees {
-		for _, w := range e.Workflows {
-			if hook := w.Trigger.Webhook; hook != nil {
-				add(w.Trigger.At, hook.Secret)
-			}
-		}
 	}
 	for _, connection := range c.Connections {
 		for _, reference := range connection.Secrets {
