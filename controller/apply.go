@@ -22,7 +22,7 @@ func (c *Controller) apply(live reconcile.Version) (said []string) {
 	}
 	changed := live.Company.ChangedSince(before.Company)
 	c.noteOrigins(live, changed)
-	c.Gate.Secrets.Learn(live.Revision)
+	c.Gate.Secrets.Learn(live.Revision, before.Company)
 	c.Connections.Apply(live.Revision)
 	if err := c.ApplySeats(context.Background(), live.Company); err != nil {
 		c.Log.Warn("the tokens of retired employees don't work, but can't be deleted yet", "error", err)

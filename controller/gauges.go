@@ -126,15 +126,13 @@ func (c *Controller) addGrantGauge() {
 }
 
 func countUnattended(in *revision.Revision) map[schema.Mark]int {
-	byMark, seen := map[schema.Mark]int{schema.MarkGated: 0, schema.MarkCritical: 0}, map[string]bool{}
+	byMark := map[schema.Mark]int{schema.MarkGated: 0, schema.MarkCritical: 0}
 	for slug := range in.Company.Slugs {
-		clear(seen)
-		in.Grants.EachUnattended(slug, func(operation string, mark schema.Mark) {
-			if mark.Gated() && !seen[operation] {
-				seen[operation] = true
+		for _, mark := range in.Grants.Unattended(slug) {
+			if mark.Gated() {
 				byMark[mark]++
 			}
-		})
+		}
 	}
 	return byMark
 }

@@ -143,11 +143,12 @@ func (s *Store) decrypt(from *revision.Revision, name string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(plain, MaxSize+1))
 }
 
-// Learn reads every secret that a revision names, so that each is guarded
-// before its first use. One that can't be read is reported where it is needed.
-func (s *Store) Learn(from *revision.Revision) {
+// Learn reads every secret that a revision names and the company before it
+// didn't, so that each is guarded before its first use. One that can't be read
+// is reported where it is needed.
+func (s *Store) Learn(from *revision.Revision, before *schema.Company) {
 	read := map[schema.SecretRef]bool{}
-	for _, use := range from.Company.SecretUses() {
+	for _, use := range from.Company.SecretUsesSince(before) {
 		if !read[use.Reference] {
 			read[use.Reference] = true
 			_, _ = s.Get(from, use.Reference)

@@ -26,24 +26,15 @@ func (m *Manager) Apply(live reconcile.Version) Changes {
 	if m.stopped {
 		return changes
 	}
-	// Both lists are sorted by slug, and an equal pointer is an unchanged employee.
-	for before, after := m.employees, live.Company.Employees; len(before) > 0 || len(after) > 0; {
-		switch {
-		case len(before) > 0 && len(after) > 0 && before[0] == after[0]:
-			before, after = before[1:], after[1:]
-		case len(after) == 0 || len(before) > 0 && before[0].Slug < after[0].Slug:
-			m.stopUnwanted(before[0], nil, &changes)
-			before = before[1:]
-		default:
-			if len(before) > 0 && before[0].Slug == after[0].Slug {
-				m.stopUnwanted(before[0], after[0], &changes)
-				before = before[1:]
-			}
-			m.startWanted(live.Company, after[0], &changes)
-			after = after[1:]
+	for before, after := range live.Company.Changes(m.applied) {
+		if before != nil {
+			m.stopUnwanted(before, after, &changes)
+		}
+		if after != nil {
+			m.startWanted(live.Company, after, &changes)
 		}
 	}
-	m.employees = live.Company.Employees
+	m.applied = live.Company
 	if m.leads {
 		m.clocks.DropUnused()
 	}

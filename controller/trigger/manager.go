@@ -54,12 +54,12 @@ type Manager struct {
 	workers sync.WaitGroup
 	tallies map[schema.TriggerType]*health.Tally
 
-	mu        sync.RWMutex
-	stopped   bool
-	leads     bool
-	employees []*schema.Employee // as last applied, by slug
-	running   map[key]running
-	leaders   Findings // until this node leads
+	mu      sync.RWMutex
+	stopped bool
+	leads   bool
+	applied *schema.Company // with no employees until the first Apply
+	running map[key]running
+	leaders Findings // until this node leads
 }
 
 type key struct{ employee, workflow string }
@@ -80,7 +80,7 @@ type worker interface {
 // New returns a manager with no triggers. It runs until Stop, whatever becomes of ctx.
 func New(ctx context.Context, config Config) (*Manager, error) {
 	m := &Manager{
-		config: config, running: map[key]running{},
+		config: config, applied: &schema.Company{}, running: map[key]running{},
 		clocks:  &clock.Clocks{DB: config.DB, Dispatcher: config.Dispatcher, Log: config.Log, Now: time.Now},
 		watches: &watch.Watches{DB: config.DB, Dispatcher: config.Dispatcher, Connections: config.Connections, Current: config.Current},
 		folders: &folder.Folders{DB: config.DB, Dispatcher: config.Dispatcher, Layout: config.Layout, Current: config.Current},
@@ -115,14 +115,14 @@ func (m *Manager) Lead(ctx context.Context) error {
 		return fmt.Errorf("read how far the clocks have fired: %w", err)
 	}
 	m.leads, m.leaders = true, Findings{}
-	for _, e := range m.employees {
+	for _, e := range m.applied.Employees {
 		for _, w := range e.Workflows {
 			if k := (key{e.Slug, w.Name}); wanted(e, w) && m.running[k].worker == nil {
 				m.running[k] = running{m.running[k].status, m.running[k].digest, m.start(m.running[k].status, e, w)}
 			}
 		}
 	}
-	if m.employees != nil {
+	if m.applied.Employees != nil {
 		m.clocks.DropUnused()
 	}
 	m.workers.Go(func() { m.clocks.Run(m.life) })

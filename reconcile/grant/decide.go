@@ -42,19 +42,19 @@ func (t *Table) Decide(call Call) Decision {
 	switch {
 	case call.HardLimit != "":
 		d.settle(Deny, RuleHardLimit, schema.Pos{}, call.HardLimit)
-	case r == nil:
+	case r.shared == nil:
 		d.settle(Deny, RuleHardLimit, schema.Pos{}, "there is no such employee")
 	case o.capability == o.Name: // no pattern matches a bare word, so no rule could stop it
 		d.settle(Deny, RuleHardLimit, schema.Pos{}, "that is not the name of an operation")
 	default:
 		control := r.control(o.Name)
-		if control != nil && control.Limits != nil {
-			d.limit = firstPassed(control.Limits, &call)
-			if d.limit == limitNone && control.Limits.Recipients != nil && !o.declares(call.Args.otherFields) {
+		if limits := r.limits(control); limits != nil {
+			d.limit = firstPassed(limits, &call)
+			if d.limit == limitNone && limits.Recipients != nil && !o.declares(call.Args.otherFields) {
 				d.limit = limitUndeclared
 			}
 		}
-		t.walk(&d, r, o, control, cmp.Or(call.Mode, r.Mode))
+		t.walk(&d, r, o, control, cmp.Or(call.Mode, r.mode))
 		if d.Verdict == Allow {
 			t.checkBounds(&d, &call)
 		}
@@ -63,57 +63,57 @@ func (t *Table) Decide(call Call) Decision {
 }
 
 // walk gives the verdict before the company's bounds.
-func (rs *rules) walk(d *Decision, r *row, o *operation, control *schema.Control, mode schema.Mode) {
+func (rs *rules) walk(d *Decision, r row, o *operation, control *control, mode schema.Mode) {
 	rs.firstRow(d, r, o, control, mode)
 	rs.closeSideDoor(d, r, o)
 }
 
 // firstRow goes down the decision table. The first row that applies gives the verdict.
-func (rs *rules) firstRow(d *Decision, r *row, o *operation, control *schema.Control, mode schema.Mode) {
+func (rs *rules) firstRow(d *Decision, r row, o *operation, control *control, mode schema.Mode) {
 	var setting schema.Setting
 	if control != nil {
-		if setting = control.Setting; d.limit != limitNone {
-			setting = control.Otherwise
+		if setting = control.setting; d.limit != limitNone {
+			setting = control.otherwise
 		}
 	}
 	d.mode = mode
 	switch ceiling := listing(r.ceiling, o.Name); {
-	case !r.Enabled:
-		d.settle(Deny, RuleHardLimit, r.ControlLines["enabled"], "the employee is disabled")
+	case !r.enabled:
+		d.settle(Deny, RuleHardLimit, r.employee.ControlLines["enabled"], "the employee is disabled")
 	case !rs.inJob(r, o):
-		d.settle(Deny, RuleJob, r.WiringAt, rs.jobKey(o))
+		d.settle(Deny, RuleJob, r.employee.WiringAt, rs.jobKey(o))
 	case o.blockedBy != nil:
 		d.settle(Deny, RuleLaw, o.blockedBy.at, o.blockedBy.Title)
 	case setting == schema.SettingBlocked:
-		d.settle(Deny, RuleBlocked, control.At, "")
+		d.settle(Deny, RuleBlocked, r.written[control.place].At, "")
 	case mode == schema.ModePlan && o.Mark != schema.MarkRead:
-		d.settle(Deny, RulePlanMode, r.ModeAt, "")
+		d.settle(Deny, RulePlanMode, r.employee.ModeAt, "")
 	case o.reserved != nil:
 		d.settle(AskOwner, RuleReserved, o.reserved.at, o.reserved.Title)
-	case ceiling != nil:
-		d.settle(AskOwner, RuleCeiling, ceiling.at, "")
+	case ceiling >= 0:
+		d.settle(AskOwner, RuleCeiling, r.employee.Ceiling[ceiling].At, "")
 	case setting == schema.SettingApproval:
-		d.settle(Ask, RuleApproval, control.At, "")
+		d.settle(Ask, RuleApproval, r.written[control.place].At, "")
 	case o.approval != nil:
 		d.settle(Ask, RuleToolApproval, *o.approval, "")
 	case setting == schema.SettingAlways:
-		d.settle(Allow, RuleAlways, control.At, "")
+		d.settle(Allow, RuleAlways, r.written[control.place].At, "")
 	case o.Mark == schema.MarkCritical:
-		d.settle(AskOwner, RuleCritical, cmp.Or(o.At, r.ControlsAt), "")
+		d.settle(AskOwner, RuleCritical, cmp.Or(o.At, r.employee.ControlsAt), "")
 	case mode == schema.ModeAutomatic && o.Mark.Gated(), mode == schema.ModeAsk && o.Mark != schema.MarkRead:
-		d.settle(Ask, RuleMode, r.ModeAt, "")
+		d.settle(Ask, RuleMode, r.employee.ModeAt, "")
 	default:
-		d.settle(Allow, RuleMode, r.ModeAt, "")
+		d.settle(Allow, RuleMode, r.employee.ModeAt, "")
 	}
 }
 
 // closeSideDoor holds a raw plugin call, or a declared tool, to the strictest verdict among
 // the operations that it could perform. Its arguments can't be measured, so it is
 // past every limit. The mode has had its say on the raw call itself.
-func (rs *rules) closeSideDoor(d *Decision, r *row, raw *operation) {
+func (rs *rules) closeSideDoor(d *Decision, r row, raw *operation) {
 	for _, o := range raw.bound {
 		inner, control := Decision{Mark: o.Mark}, r.control(o.Name)
-		if control != nil && control.Limits != nil {
+		if control != nil && control.limited {
 			inner.limit = limitUnmeasured
 		}
 		rs.firstRow(&inner, r, o, control, schema.ModeAutomatic)

@@ -2,7 +2,6 @@ package grant
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/charter-controller/charter/schema"
@@ -18,93 +17,25 @@ type Grant struct {
 
 // Grant walks the same table as Decide.
 func (t *Table) Grant(employee, operation string) Grant {
-	if r := t.rows[employee]; r != nil {
+	if r, hired := t.rows[employee]; hired {
 		return t.grant(r, operation)
 	}
 	d := t.Decide(Call{Employee: employee, Operation: operation})
 	return Grant{Within: d, Past: d}
 }
 
-func (rs *rules) grant(r *row, name string) Grant {
+func (rs *rules) grant(r row, name string) Grant {
 	o, control := rs.operation(name), r.control(name)
-	g := Grant{Within: Decision{Employee: r.Slug, Operation: name, Mark: o.Mark, Money: o.Money}}
-	rs.walk(&g.Within, r, o, control, r.Mode)
+	g := Grant{Within: Decision{Employee: r.employee.Slug, Operation: name, Mark: o.Mark, Money: o.Money}}
+	rs.walk(&g.Within, r, o, control, r.mode)
 	g.Past = g.Within
-	if control != nil && control.Limits != nil {
+	if limits := r.limits(control); limits != nil {
 		g.Past.limit = limitUnmeasured
-		if rs.walk(&g.Past, r, o, control, r.Mode); g.Past.Verdict != g.Within.Verdict {
-			g.Limits = control.Limits
+		if rs.walk(&g.Past, r, o, control, r.mode); g.Past.Verdict != g.Within.Verdict {
+			g.Limits = limits
 		}
 	}
 	return g
-}
-
-// Job returns the operations in an employee's job, by name. A name that ends
-// in * stands for the operations under it that the catalog doesn't list.
-func (t *Table) Job(employee string) []string {
-	r := t.rows[employee]
-	if r == nil {
-		return nil
-	}
-	var names []string
-	t.eachInJob(r, func(o *operation) { names = append(names, o.Name) })
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// EachUnattended calls visit, in no order and maybe twice, with each operation
-// of the job that runs unasked within its limits. It is Job and Grant in one
-// pass, for a plan that must look at every employee.
-func (t *Table) EachUnattended(employee string, visit func(operation string, mark schema.Mark)) {
-	r := t.rows[employee]
-	if r == nil {
-		return
-	}
-	t.eachInJob(r, func(o *operation) {
-		d := Decision{Mark: o.Mark}
-		if t.walk(&d, r, o, r.control(o.Name), r.Mode); d.Verdict == Allow {
-			visit(o.Name, o.Mark)
-		}
-	})
-}
-
-func (rs *rules) eachInJob(r *row, visit func(*operation)) {
-	for _, capability := range r.capabilities {
-		for _, o := range rs.byCapability[capability] {
-			visit(o)
-		}
-		visit(rs.operation(capability + ".*"))
-	}
-	for _, e := range slices.Concat(r.job, rs.open) {
-		visit(rs.operation(string(e.pattern)))
-	}
-	// A rule, or a mark, can set some of the unlisted operations apart from the rest.
-	addIfInJob := func(name string) {
-		if o := rs.operation(name); rs.operations[name] == nil && rs.inJob(r, o) {
-			visit(o)
-		}
-	}
-	for _, control := range r.controls {
-		addIfInJob(string(control.Pattern))
-	}
-	for _, e := range r.ceiling {
-		addIfInJob(string(e.pattern))
-	}
-	for _, l := range rs.laws {
-		addIfInJob(string(l.pattern))
-	}
-	for _, o := range slices.Concat(rs.byCapability["mcp"], rs.byCapability["app"]) {
-		if rs.inJob(r, o) {
-			visit(o)
-		}
-	}
-}
-
-func (rs *rules) operation(name string) *operation {
-	if o := rs.operations[name]; o != nil {
-		return o
-	}
-	return new(rs.describe(name))
 }
 
 // Authority is the part of a Grant that can be compared and signed.

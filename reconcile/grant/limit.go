@@ -94,10 +94,10 @@ func inside(a, b *schema.Limits) bool {
 // NamesHost reports whether the employee's control for an operation lists a
 // host. Only such a host may be at a private address.
 func (t *Table) NamesHost(employee, operation, host string) bool {
-	r := t.rows[employee]
-	if r == nil {
+	r, hired := t.rows[employee]
+	if !hired {
 		return false
 	}
-	control := r.control(operation)
-	return control != nil && control.Limits != nil && allListed(control.Limits.Hosts, []string{schema.FoldName(host)}, '.')
+	limits := r.limits(r.control(operation))
+	return limits != nil && allListed(limits.Hosts, []string{schema.FoldName(host)}, '.')
 }

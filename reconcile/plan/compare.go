@@ -37,8 +37,10 @@ func (p *Planner) Compare(base, head *revision.Revision) *Plan {
 	if commonsChanged {
 		c.findLaws()
 	}
-	for _, pair := range pairs(base.Company.Employees, head.Company.Employees) {
-		c.employee(pair[0], pair[1])
+	for before, after := range head.Company.Changes(base.Company) {
+		if before, after = enabled(before), enabled(after); before != after {
+			c.employee(before, after)
+		}
 	}
 	if commonsChanged {
 		c.settings()
@@ -89,26 +91,7 @@ func (c *comparison) add(ch Change) {
 	c.Changes = append(c.Changes, ch)
 }
 
-// pairs matches two lists by slug, and leaves out what is unchanged. A disabled
-// employee can do nothing, so it counts as absent.
-func pairs(base, head []*schema.Employee) (changed [][2]*schema.Employee) {
-	for len(base)+len(head) > 0 {
-		var pair [2]*schema.Employee
-		takeBase := len(head) == 0 || len(base) > 0 && base[0].Slug <= head[0].Slug
-		takeHead := len(base) == 0 || len(head) > 0 && head[0].Slug <= base[0].Slug
-		if takeBase {
-			pair[0], base = enabled(base[0]), base[1:]
-		}
-		if takeHead {
-			pair[1], head = enabled(head[0]), head[1:]
-		}
-		if pair[0] != pair[1] {
-			changed = append(changed, pair)
-		}
-	}
-	return changed
-}
-
+// enabled takes a disabled employee as absent, since it can do nothing.
 func enabled(e *schema.Employee) *schema.Employee {
 	if e == nil || !e.Enabled {
 		return nil

@@ -95,8 +95,8 @@ func (p *profile) asks() bool { return p.messages || p.posts }
 
 func (p *profile) readGrants(in *revision.Revision, e *schema.Employee) {
 	var gravest schema.Mark
-	in.Grants.EachUnattended(e.Slug, func(name string, mark schema.Mark) {
-		if reachesOut(name, mark) && (mark > gravest || mark == gravest && name < p.act) {
+	for name, mark := range in.Grants.Unattended(e.Slug) {
+		if reachesOut(name, mark) && mark > gravest {
 			p.act, gravest = name, mark
 		}
 		switch store, shared := storeOf(in.Company.Catalog, name); {
@@ -112,7 +112,7 @@ func (p *profile) readGrants(in *revision.Revision, e *schema.Employee) {
 		case mark != schema.MarkRead && !slices.Contains(p.sends, store):
 			p.sends = append(p.sends, store)
 		}
-	})
+	}
 }
 
 // storeOf returns the system that an operation works on, and whether what one
