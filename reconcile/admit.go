@@ -118,3 +118,10 @@ func (r *Reconciler) compare(base, head Version) *plan.Plan {
 	defer r.mu.Unlock()
 	return r.reviewer.planner.Compare(base.Revision, head.Revision)
 }
+
+// Handoffs maps who can hand work to whom, with the same planner.
+func (r *Reconciler) Handoffs(in *revision.Revision) *plan.Map {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.reviewer.planner.MapOf(in)
+}

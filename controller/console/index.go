@@ -28,7 +28,7 @@ func (c *Console) indexOf(v *visit) *index {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if in := v.live.Revision; c.index == nil || c.index.of != in {
-		x := &index{of: in, byDepartment: map[string][]*schema.Employee{}, handoffs: sync.OnceValue(func() *plan.Map { return plan.MapOf(in) })}
+		x := &index{of: in, byDepartment: map[string][]*schema.Employee{}, handoffs: sync.OnceValue(func() *plan.Map { return c.service.Reconciler.Handoffs(in) })}
 		for _, e := range in.Company.Employees {
 			x.byDepartment[e.Department] = append(x.byDepartment[e.Department], e)
 		}

@@ -8,13 +8,6 @@ import (
 	"github.com/charter-controller/charter/schema"
 )
 
-// Planner remembers what it has worked out about employees, so that a plan for
-// a small change costs little in a large company. The zero value is ready, and
-// is for one goroutine at a time.
-type Planner struct {
-	profiles map[*schema.Employee]*profile
-}
-
 // comparison is one plan in the making.
 type comparison struct {
 	*Planner
@@ -31,6 +24,7 @@ type comparison struct {
 
 // Compare returns the plan from base to head.
 func (p *Planner) Compare(base, head *revision.Revision) *Plan {
+	p.forgetIfBloated()
 	c := &comparison{Planner: p, base: base, head: head, crowds: map[*vertex]string{}, teamsBySlug: teamsOf(head.Company)}
 	c.Plan = Plan{Changes: []Change{}, Quorum: base.Company.SignoffsNeeded, Pins: map[string][]string{}}
 	commonsChanged := base.Company.Commons != head.Company.Commons

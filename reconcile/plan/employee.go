@@ -56,7 +56,7 @@ func (c *comparison) hire(e *schema.Employee) {
 		ch.From, verb = "disabled", "is enabled"
 	}
 	ch.Sentence = fmt.Sprintf("%s %s, in %s mode, and needs: %s.", e.Slug, verb, e.Mode, cmp.Or(strings.Join(needs, "; "), "nothing"))
-	if v := c.reach().employees[e.Slug]; v.onward != nil { // an act of its own has a line of its own
+	if v := c.reach().employee(e.Slug); v.onward != nil { // an act of its own has a line of its own
 		c.steer(&ch, v)
 	}
 	c.add(ch)

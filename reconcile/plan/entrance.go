@@ -65,7 +65,7 @@ func (c *comparison) entrances(before, after *schema.Employee) {
 		if now.digest == "" || old.digest == now.digest && old.about == now.about {
 			continue // one that closes goes with its workflow
 		}
-		v := c.reach().employees[after.Slug]
+		v := c.reach().employee(after.Slug)
 		name, isWatch := strings.CutPrefix(subject, "watch ")
 		if isWatch && !v.outward() && declared(c.head.Company, after, after.Workflow(name).Trigger.Watch) {
 			continue // only wiring, which has its own line

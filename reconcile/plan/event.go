@@ -42,24 +42,24 @@ func (c *comparison) events(before, after *schema.Employee) {
 
 func (c *comparison) newEvent(e *schema.Employee, verb string, h hub, at schema.Pos) {
 	g := c.reach()
-	own, via := g.employees[e.Slug], g.hubs[h]
+	own, via := g.employee(e.Slug), c.hubIn(g, h)
 	if via == nil || h.kind == hubRelay && len(via.in) == 0 {
 		return
 	}
 	ch := Change{Effect: Widens, Employee: e.Slug, Subject: verb + " " + h.label(), To: h.label(), At: at.String(), prominent: true}
 	if verb == "emits" {
-		c.draw([]*vertex{own}, via.label, via.out, true)
+		c.draw([]*vertex{own}, via.label(), via.out, true)
 		if !via.outward() {
 			return
 		}
-		ch.Sentence = fmt.Sprintf("%s can hand work to %s, by the event %s.", e.Slug, via.onward.label, via.label)
+		ch.Sentence = fmt.Sprintf("%s can hand work to %s, by the event %s.", e.Slug, via.onward.label(), via.label())
 		ch.Path = g.across(own, via)
 	} else {
-		c.draw(via.in, via.label, []*vertex{own}, true)
+		c.draw(via.in, via.label(), []*vertex{own}, true)
 		if !own.outward() {
 			return
 		}
-		ch.Sentence = fmt.Sprintf("%s will take work from whoever emits %s.", e.Slug, via.label)
+		ch.Sentence = fmt.Sprintf("%s will take work from whoever emits %s.", e.Slug, via.label())
 		ch.Path = g.across(via, own)
 	}
 	c.add(ch)
@@ -68,13 +68,13 @@ func (c *comparison) newEvent(e *schema.Employee, verb string, h hub, at schema.
 // closedEvent only draws: the workflow's own line says what changed.
 func (c *comparison) closedEvent(e *schema.Employee, verb string, h hub) {
 	if c.baseGraph == nil {
-		c.baseGraph = (&Planner{c.profiles}).reachIn(c.base)
+		c.baseGraph = c.reachIn(c.base)
 	}
-	own, via := []*vertex{c.baseGraph.employees[e.Slug]}, c.baseGraph.hubs[h]
+	own, via := []*vertex{c.baseGraph.employee(e.Slug)}, c.hubIn(c.baseGraph, h)
 	if via != nil && verb == "emits" {
-		c.draw(own, via.label, via.out, false)
+		c.draw(own, via.label(), via.out, false)
 	} else if via != nil {
-		c.draw(via.in, via.label, own, false)
+		c.draw(via.in, via.label(), own, false)
 	}
 }
 
@@ -87,7 +87,7 @@ func (c *comparison) draw(from []*vertex, via string, to []*vertex, added bool) 
 			return []string{counted(len(side), "employee", "employees")}
 		}
 		for _, v := range side {
-			labels = append(labels, v.label)
+			labels = append(labels, v.label())
 		}
 		return labels
 	}

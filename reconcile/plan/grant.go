@@ -100,7 +100,7 @@ func (c *comparison) widened(was, is grant.Grant, job []string) Change {
 	ch.Pinned, ch.Result.Bounds = true, c.boundsOn(is)
 	c.include(&ch.Result, is, job)
 	if ch.prominent {
-		if path := c.reach().pathTo(c.reach().employees[ch.Employee]); path != nil {
+		if path := c.reach().pathTo(c.reach().employee(ch.Employee)); path != nil {
 			ch.Path = slices.Concat(path, []string{ch.Subject})
 		}
 	} else if was.Within.Verdict != grant.Allow && is.Within.Verdict == grant.Allow {
@@ -113,14 +113,14 @@ func (c *comparison) widened(was, is grant.Grant, job []string) Change {
 func (c *comparison) showHandoff(ch *Change, is grant.Grant) {
 	store, shared := storeOf(c.head.Company.Catalog, ch.Subject)
 	g := c.reach()
-	own := g.employees[ch.Employee]
+	own := g.employee(ch.Employee)
 	for _, via := range own.out {
-		opens := via.hub.kind == hubMessage && ch.Subject == schema.OperationMessage ||
-			via.hub.kind == hubTeam && ch.Subject == schema.OperationPost ||
+		opens := via.kind == hubMessage && ch.Subject == schema.OperationMessage ||
+			via.kind == hubTeam && ch.Subject == schema.OperationPost ||
 			via.hub == store && shared && is.Within.Mark != schema.MarkRead
 		if opens && via.outward() && via.onward != own {
 			ch.prominent, ch.Path = true, g.across(own, via)
-			ch.Sentence += fmt.Sprintf(" That hands work to %s, and can lead someone to %s without asking.", via.onward.label, Plain(c.does(via.act)))
+			ch.Sentence += fmt.Sprintf(" That hands work to %s, and can lead someone to %s without asking.", via.onward.label(), Plain(c.does(via.act)))
 			return
 		}
 	}

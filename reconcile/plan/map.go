@@ -39,12 +39,13 @@ type Way struct {
 }
 
 // MapOf works the map out.
-func MapOf(in *revision.Revision) *Map {
-	m := &Map{reach: new(Planner).reachIn(in)}
+func (p *Planner) MapOf(in *revision.Revision) *Map {
+	p.forgetIfBloated()
+	m := &Map{reach: p.reachIn(in)}
 	m.reach.trace()
 	for _, v := range m.reach.all {
 		if v.entrance != "" && v.profile.act != "" {
-			m.Exposed = append(m.Exposed, v.label)
+			m.Exposed = append(m.Exposed, v.label())
 		}
 	}
 	return m
@@ -53,7 +54,7 @@ func MapOf(in *revision.Revision) *Map {
 // Path returns a shortest way from outside input to an employee, if there is one,
 // and on to the gravest thing that it does outward without asking, if there is one.
 func (m *Map) Path(slug string) (path []Place) {
-	own := m.reach.employees[slug]
+	own := m.reach.employee(slug)
 	if own == nil {
 		return nil
 	}
@@ -62,7 +63,7 @@ func (m *Map) Path(slug string) (path []Place) {
 		if v.profile != nil {
 			kind = PlaceEmployee
 		}
-		if path = append(path, Place{kind, v.label}); len(path) == maxPath {
+		if path = append(path, Place{kind, v.label()}); len(path) == maxPath {
 			path = append(path, Place{PlaceChannel, "…"})
 			break
 		}
@@ -78,15 +79,15 @@ func (m *Map) Path(slug string) (path []Place) {
 
 // Ways returns the channels by which others can hand an employee work, and by which it can hand them work.
 func (m *Map) Ways(slug string) (in, out []Way) {
-	own := m.reach.employees[slug]
+	own := m.reach.employee(slug)
 	if own == nil {
 		return nil, nil
 	}
 	ways := func(channels, opposite []*vertex, ends func(*vertex) []*vertex) (found []Way) {
 		for _, via := range channels {
-			way := Way{Via: via.label, IsEvent: via.hub.kind == hubEvent || via.hub.kind == hubRelay}
+			way := Way{Via: via.label(), IsEvent: via.kind == hubEvent || via.kind == hubRelay}
 			for _, other := range ends(via) {
-				if other == own || slices.Contains(way.Others, other.label) {
+				if other == own || slices.Contains(way.Others, other.label()) {
 					continue
 				} else if len(way.Others) == maxDrawn { // a crowd is counted, not walked
 					if way.Count = len(ends(via)); slices.Contains(opposite, via) {
@@ -94,7 +95,7 @@ func (m *Map) Ways(slug string) (in, out []Way) {
 					}
 					break
 				}
-				way.Others, way.Count = append(way.Others, other.label), way.Count+1
+				way.Others, way.Count = append(way.Others, other.label()), way.Count+1
 			}
 			if way.Count > 0 {
 				found = append(found, way)

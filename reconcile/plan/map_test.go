@@ -21,7 +21,7 @@ func TestTheMapLeadsFromOutsideInputToAnAct(t *testing.T) {
 	for i := range 9 {
 		files[fmt.Sprintf("employees/clerk-%d/agent.json", i)] = listener
 	}
-	m := plan.MapOf(build(t, files, nil))
+	m := new(plan.Planner).MapOf(build(t, files, nil))
 
 	if !slices.Equal(m.Exposed, []string{"payer"}) {
 		t.Errorf("exposed: %q", m.Exposed)

@@ -45,12 +45,12 @@ func (c *comparison) senders(before, after *schema.Employee) {
 	}
 	if len(ch.Result.Among) > 0 {
 		g := c.reach()
-		own := g.employees[after.Slug]
+		own := g.employee(after.Slug)
 		c.Handoffs = append(c.Handoffs, Handoff{describeAudience(ch.Result.Among), "a message", after.Slug, true})
 		ch.Effect = Steers
 		if own.outward() {
 			ch.Effect, ch.prominent = Widens, true
-			if sender := newSender(g, own, was, ch.Result.Among); sender != nil {
+			if sender := c.newSender(own, was, ch.Result.Among); sender != nil {
 				if path := g.pathTo(sender); path != nil {
 					ch.Path = slices.Concat(path, []string{"a message", after.Slug}, pathFrom(own))
 				}
@@ -61,16 +61,17 @@ func (c *comparison) senders(before, after *schema.Employee) {
 }
 
 // newSender picks one of those gained that may send messages, and that outside input reaches.
-func newSender(g *reach, receiver *vertex, was, gained []string) *vertex {
+func (c *comparison) newSender(receiver *vertex, was, gained []string) *vertex {
+	g := c.reach()
 	if slices.Contains(gained, anyone) {
-		via := g.hubs[hub{kind: hubMessage}]
-		if g.pathTo(via) == nil || via.backward == receiver || slices.Contains(was, via.backward.label) {
+		via := c.hubIn(g, hub{kind: hubMessage})
+		if g.pathTo(via) == nil || via.backward == receiver || slices.Contains(was, via.backward.label()) {
 			return nil
 		}
 		return via.backward
 	}
 	for _, slug := range gained {
-		if v := g.employees[slug]; v != nil && v.profile.messages && g.pathTo(v) != nil {
+		if v := g.employee(slug); v != nil && v.profile.messages && g.pathTo(v) != nil {
 			return v
 		}
 	}

@@ -49,19 +49,19 @@ func (c *comparison) pins(e *schema.Employee) []string {
 	for _, sender := range e.AcceptsFrom {
 		pins = append(pins, pinSender+sender.Name)
 	}
-	for _, via := range c.reach().employees[e.Slug].in {
-		if via.hub.kind == hubMessage || via.hub.kind == hubStore || via.hub == (hub{kind: hubReply}) {
+	for _, via := range c.reach().employee(e.Slug).in {
+		if via.kind == hubMessage || via.kind == hubStore || via.hub == (hub{kind: hubReply}) {
 			continue // open to whoever is granted them, and that grant is signed
 		}
-		if via.hub.kind == hubTeam {
-			pins = append(pins, c.teamsBySlug[via.hub.name].Digest.String())
+		if via.kind == hubTeam {
+			pins = append(pins, c.teamsBySlug[via.name].Digest.String())
 		}
 		if len(via.in) > maxPinnedSenders {
 			pins = append(pins, c.crowd(via))
 			continue
 		}
 		for _, sender := range via.in {
-			pins = append(pins, via.hub.kind+" from "+sender.label)
+			pins = append(pins, via.kind+" from "+sender.label())
 		}
 	}
 	slices.Sort(pins)
@@ -75,7 +75,7 @@ func (c *comparison) crowd(via *vertex) string {
 	if c.crowds[via] == "" {
 		var senders []string
 		for _, sender := range via.in {
-			senders = append(senders, sender.label)
+			senders = append(senders, sender.label())
 		}
 		c.crowds[via] = schema.DigestOf(slices.Compact(senders)...).String()
 	}

@@ -16,35 +16,12 @@ type profile struct {
 	act             string // its gravest unattended act outward, if it has one
 	woken, informed string // outside input that starts its work, and that it may read
 	messages, posts bool
-	sends, takes    []hub
-	experts         []string // coworkers whose replies its workflows act on
-}
+	open            bool // it takes messages from everyone
 
-// hub is where work passes from any of some employees to any of others. With
-// hubs, the graph stays linear when everyone may reach everyone.
-type hub struct{ kind, name string }
-
-const (
-	hubEvent   = "event"
-	hubRelay   = "relay" // any event of one plugin
-	hubMessage = "message"
-	hubReply   = "reply"
-	hubTeam    = "team"
-	hubStore   = "store"
-)
-
-func (h hub) label() string {
-	switch h.kind {
-	case hubEvent:
-		return Plain(h.name)
-	case hubRelay:
-		return h.name + ".*"
-	case hubMessage:
-		return "a message"
-	case hubReply:
-		return "a reply"
-	}
-	return h.kind + " " + h.name
+	self         stop
+	sends, takes []stop
+	senders      []stop // the coworkers that it names, if it isn't open
+	experts      []stop // coworkers whose replies its workflows act on
 }
 
 // actsOutward is true of an unattended call that reaches beyond the company.
@@ -56,14 +33,15 @@ func reachesOut(operation string, mark schema.Mark) bool {
 	return mark.Gated() || op.Capability(operation) == "web"
 }
 
-func profileOf(in *revision.Revision, e *schema.Employee) *profile {
-	p := &profile{}
+func (s *stops) profileOf(in *revision.Revision, e *schema.Employee) *profile {
+	p := &profile{open: e.AcceptsFrom == nil, self: s.of(hub{hubEmployee, e.Slug}), senders: s.ofEmployees(schema.Names(e.AcceptsFrom))}
+	var sends, takes []hub
 	for _, w := range running(e) {
-		p.sends, p.takes = append(p.sends, emitted(w)...), append(p.takes, heard(w)...)
-		p.experts = append(p.experts, expertsOf(w)...)
+		sends, takes = append(sends, emitted(w)...), append(takes, heard(w)...)
+		p.experts = append(p.experts, s.ofEmployees(expertsOf(w))...)
 		switch t := w.Trigger; t.Type {
 		case schema.TriggerWatch:
-			p.takes = append(p.takes, watched(in.Company, t.Watch)...)
+			takes = append(takes, watched(in.Company, t.Watch)...)
 			p.woken = Plain(t.Watch.Target.Name)
 		case schema.TriggerWebhook:
 			p.woken = cmp.Or(p.woken, "hook "+w.Name)
@@ -71,29 +49,36 @@ func profileOf(in *revision.Revision, e *schema.Employee) *profile {
 			p.woken = cmp.Or(p.woken, "folder "+Plain(t.Folder.Path))
 		}
 	}
-	if e.AcceptsFrom == nil {
-		p.takes = append(p.takes, hub{kind: hubMessage})
+	if p.open {
+		takes = append(takes, hub{kind: hubMessage})
 	}
 	if connections := in.Company.ConnectionsFor(e.Slug); len(connections) > 0 {
 		p.informed = connections[0].Name
 	}
-	p.readGrants(in, e)
+	granted, read := p.readGrants(in, e)
+	sends, takes = append(sends, granted...), append(takes, read...)
 	// One that may not start an exchange still answers. Where it may, its replies add no way that its messages don't.
-	if anyReply := (hub{kind: hubReply}); e.AcceptsFrom == nil {
+	if anyReply := (hub{kind: hubReply}); p.open {
 		if p.asks() {
-			p.takes = append(p.takes, anyReply)
+			takes = append(takes, anyReply)
 		}
 		if !p.messages {
-			p.sends = append(p.sends, anyReply)
+			sends = append(sends, anyReply)
 		}
 	}
+	p.sends, p.takes = s.ofAll(sends), s.ofAll(takes)
 	return p
+}
+
+func (p *profile) accepts(sender *profile) bool {
+	return p.open || slices.Contains(p.senders, sender.self)
 }
 
 // asks reports whether the employee can draw a coworker's reply.
 func (p *profile) asks() bool { return p.messages || p.posts }
 
-func (p *profile) readGrants(in *revision.Revision, e *schema.Employee) {
+// readGrants returns the hubs that its unattended operations send to and take from.
+func (p *profile) readGrants(in *revision.Revision, e *schema.Employee) (sends, takes []hub) {
 	var gravest schema.Mark
 	for name, mark := range in.Grants.Unattended(e.Slug) {
 		if reachesOut(name, mark) && mark > gravest {
@@ -101,18 +86,19 @@ func (p *profile) readGrants(in *revision.Revision, e *schema.Employee) {
 		}
 		switch store, shared := storeOf(in.Company.Catalog, name); {
 		case name == schema.OperationMessage:
-			p.messages, p.sends = true, append(p.sends, hub{kind: hubMessage})
+			p.messages, sends = true, append(sends, hub{kind: hubMessage})
 		case name == schema.OperationPost:
 			p.posts = true
 		case op.Capability(name) == "web":
 			p.informed = "the web"
 		case !shared:
-		case mark == schema.MarkRead && !slices.Contains(p.takes, store):
-			p.takes = append(p.takes, store)
-		case mark != schema.MarkRead && !slices.Contains(p.sends, store):
-			p.sends = append(p.sends, store)
+		case mark == schema.MarkRead && !slices.Contains(takes, store):
+			takes = append(takes, store)
+		case mark != schema.MarkRead && !slices.Contains(sends, store):
+			sends = append(sends, store)
 		}
 	}
+	return sends, takes
 }
 
 // storeOf returns the system that an operation works on, and whether what one

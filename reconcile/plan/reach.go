@@ -3,15 +3,11 @@ package plan
 import (
 	"cmp"
 	"slices"
-
-	"github.com/charter-controller/charter/reconcile/revision"
-	"github.com/charter-controller/charter/schema"
 )
 
 // reach is who can hand work to whom in one revision.
 type reach struct {
-	employees  map[string]*vertex
-	hubs       map[hub]*vertex
+	at         []*vertex // by stop; nil for a hub that no one takes from
 	all        []*vertex // the employees, by slug
 	firstToAct *vertex   // of those that act outward themselves; nil if none does
 	traced     bool      // whether each vertex knows its way from outside
@@ -19,8 +15,7 @@ type reach struct {
 
 // vertex is an employee or a hub.
 type vertex struct {
-	label   string
-	hub     hub
+	hub
 	profile *profile // nil for a hub
 	in, out []*vertex
 
@@ -33,8 +28,6 @@ type vertex struct {
 
 func (v *vertex) outward() bool { return v != nil && v.act != "" }
 
-func link(from, to *vertex) { from.out, to.in = append(from.out, to), append(to.in, from) }
-
 // reach is built only when a change needs it.
 func (c *comparison) reach() *reach {
 	if c.graph == nil {
@@ -43,107 +36,20 @@ func (c *comparison) reach() *reach {
 	return c.graph
 }
 
-func (p *Planner) reachIn(in *revision.Revision) *reach {
-	employees := in.Company.Employees
-	g := &reach{employees: make(map[string]*vertex, len(employees)), hubs: make(map[hub]*vertex, len(employees))}
-	vertices := make([]vertex, len(employees)) // in one piece, since this is on the path of a push
-	profiles := make(map[*schema.Employee]*profile, len(employees))
-	for i, e := range employees {
-		if !e.Enabled {
-			continue
-		}
-		known := p.profiles[e]
-		if known == nil {
-			known = profileOf(in, e)
-		}
-		v := &vertices[i]
-		v.label, v.profile = e.Slug, known
-		v.in, v.out = make([]*vertex, 0, len(known.takes)+1), make([]*vertex, 0, len(known.sends)+1)
-		profiles[e], g.employees[e.Slug], g.all = known, v, append(g.all, v)
+// employee returns nil for one that is absent or disabled.
+func (g *reach) employee(slug string) *vertex {
+	if i, found := slices.BinarySearchFunc(g.all, slug, func(v *vertex, slug string) int { return cmp.Compare(v.name, slug) }); found {
+		return g.all[i]
 	}
-	p.profiles = profiles
-	g.linkHubs()
-	g.linkMessages(in.Company)
-	g.linkTeams(in.Company.Teams)
-	g.traceActs()
-	return g
+	return nil
 }
 
-// hub makes the vertex if there is none.
-func (g *reach) hub(h hub) *vertex {
-	v := g.hubs[h]
-	if v == nil {
-		v = &vertex{label: h.label(), hub: h}
-		g.hubs[h] = v
+// hubIn returns nil for a hub that no one takes from.
+func (p *Planner) hubIn(g *reach, h hub) *vertex {
+	if number, known := p.numbers[h]; known && int(number) < len(g.at) {
+		return g.at[number]
 	}
-	return v
-}
-
-// linkHubs leaves out a hub that no one takes from.
-func (g *reach) linkHubs() {
-	for _, v := range g.all {
-		for _, h := range v.profile.takes {
-			link(g.hub(h), v)
-		}
-	}
-	for _, v := range g.all {
-		for _, h := range v.profile.sends {
-			if to := g.hubs[h]; to != nil {
-				link(v, to)
-			}
-		}
-	}
-}
-
-// linkMessages adds the messages and replies that an employee takes from coworkers that it names.
-func (g *reach) linkMessages(company *schema.Company) {
-	bridge := func(from *vertex, kind string, to *vertex) {
-		via := g.hub(hub{kind, to.label})
-		link(from, via)
-		if len(via.out) == 0 {
-			link(via, to)
-		}
-	}
-	for _, e := range company.Employees {
-		for _, sender := range e.AcceptsFrom {
-			own, other := g.employees[e.Slug], g.employees[sender.Name]
-			if own == nil || other == nil {
-				continue
-			}
-			mutual := company.Employee(sender.Name).Accepts(e.Slug)
-			if other.profile.messages {
-				bridge(other, hubMessage, own)
-			} else if mutual && own.profile.asks() {
-				bridge(other, hubReply, own)
-			}
-			if mutual && other.profile.asks() && !own.profile.messages {
-				bridge(own, hubReply, other)
-			}
-		}
-	}
-	for _, v := range g.all {
-		for _, slug := range v.profile.experts {
-			if from := g.employees[slug]; from != nil {
-				bridge(from, hubReply, v)
-			}
-		}
-	}
-}
-
-func (g *reach) linkTeams(teams []*schema.Team) {
-	for _, team := range teams {
-		via := g.hub(hub{hubTeam, team.Slug})
-		for _, member := range team.Members {
-			v := g.employees[member.Name]
-			if v == nil {
-				continue
-			}
-			link(via, v)
-			if v.profile.posts {
-				link(v, via)
-			}
-		}
-	}
+	return nil
 }
 
 // traceActs searches, breadth first, back from those that act outward.
@@ -200,7 +106,7 @@ func (g *reach) pathTo(v *vertex) (path []string) {
 		return nil
 	}
 	for ; v != nil && len(path) < maxPath; v = v.backward {
-		path = append(path, v.label)
+		path = append(path, v.label())
 	}
 	if v != nil {
 		path = append(path, "…")
@@ -214,7 +120,7 @@ func (g *reach) pathTo(v *vertex) (path []string) {
 func pathFrom(v *vertex) (path []string) {
 	next := v.onward
 	for ; next != nil && len(path) < maxPath; next = next.onward {
-		path = append(path, next.label)
+		path = append(path, next.label())
 	}
 	if next != nil {
 		path = append(path, "…")
@@ -228,5 +134,5 @@ func (g *reach) across(from, to *vertex) []string {
 	if path == nil {
 		return nil
 	}
-	return slices.Concat(path, []string{to.label}, pathFrom(to))
+	return slices.Concat(path, []string{to.label()}, pathFrom(to))
 }

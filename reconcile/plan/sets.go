@@ -30,9 +30,9 @@ func missing(a, b []string) (names []string) {
 }
 
 // set stores a value in a map that may not be made yet.
-func set[T any](m *map[string]T, key string, value T) {
+func set[K comparable, T any](m *map[K]T, key K, value T) {
 	if *m == nil {
-		*m = map[string]T{}
+		*m = map[K]T{}
 	}
 	(*m)[key] = value
 }

@@ -123,7 +123,7 @@ func (c *comparison) steering(before, after *schema.Employee) {
 			ch.Sentence = fmt.Sprintf("%s has a change to its %s.", after.Slug, now.name)
 		}
 		if ch.Effect == Steers {
-			c.steer(&ch, c.reach().employees[after.Slug])
+			c.steer(&ch, c.reach().employee(after.Slug))
 		}
 		c.add(ch)
 	}
@@ -145,7 +145,7 @@ func (c *comparison) steer(ch *Change, steered ...*vertex) {
 	way := pathFrom(steered[i])
 	who, act := "It", c.does(steered[i].act)
 	if ch.Employee == "" {
-		who = steered[i].label
+		who = steered[i].label()
 	}
 	ch.NeedsSignoff = true
 	if len(way) == 1 {

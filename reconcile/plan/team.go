@@ -63,7 +63,7 @@ func (c *comparison) teams() {
 func (c *comparison) vertices(slugs []string) []*vertex {
 	vertices := make([]*vertex, len(slugs))
 	for i, slug := range slugs {
-		vertices[i] = c.reach().employees[slug]
+		vertices[i] = c.reach().employee(slug)
 	}
 	return vertices
 }
