@@ -4,13 +4,18 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
+	"time"
 
+	wired "github.com/charter-controller/charter/controller"
+	"github.com/charter-controller/charter/reconcile"
 	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
@@ -80,18 +85,38 @@ func (c *company) push() {
 	}
 }
 
-// rebuild is what the controller does for a push, less git and the database.
+// rebuild is what a running controller does with a commit once git has stored it: it reads the
+// tree, builds, plans, and applies the result to its triggers and its database. The cold load only builds.
 func (c *company) rebuild() {
 	ctx, planner := context.Background(), new(plan.Planner)
-	tree := must(source.Snapshot(os.DirFS(c.dir)))
-	live := must(revision.Build(ctx, tree, nil))
-	var edited schema.Tree
-	c.beside("Building and planning one changed file", "the cold load", 7, func(round int) {
-		edited = must(source.Overlay(tree, map[string][]byte{"employees/" + slug(round) + "/controls.yaml": []byte("mode: ask\n")}))
-		runtime.GC()
-	}, func() {
-		if next := must(revision.Build(ctx, edited, live)); len(planner.Compare(live, next).Changes) == 0 {
-			log.Panic("the edit changed nothing")
-		}
-	}, func() { must(revision.Build(ctx, tree, nil)) })
+	running := must(wired.Start(ctx, wired.Options{
+		Host: c.dir, Branch: "main", State: must(os.MkdirTemp(c.home, "state")), Listen: "127.0.0.1:0",
+		Stage: schema.StageProduction, Poll: time.Hour, Retention: time.Hour, Log: slog.New(slog.DiscardHandler),
+	}))
+	defer func() { check(running.Stop(ctx)) }()
+	repo, live := running.Reconciler.Repo, running.Reconciler.Current().Live
+	build := func(commit string, previous *revision.Revision) reconcile.Version {
+		return reconcile.Version{Revision: must(revision.Build(ctx, must(repo.Tree(commit)), previous)), Commit: commit}
+	}
+	const rounds = 5
+	for i, edit := range []struct{ name, file, old, replacement string }{
+		{"a revocation", "controls.yaml", "setting: always", "setting: always, until: 2000-01-01"},
+		{"a grant", "controls.yaml", "create: approval", "create: always"},
+		{"an event and its trigger", "agent.json", `"sources": [`, `"sources": ["desk-1.closed", `},
+	} {
+		var next string
+		c.beside("Building, planning and applying one file: "+edit.name, "the cold load", rounds, func(round int) {
+			path := "employees/" + slug(i*rounds+round) + "/" + edit.file
+			edited := strings.Replace(string(must(os.ReadFile(filepath.Join(c.dir, path)))), edit.old, edit.replacement, 1)
+			next = must(repo.CommitFiles(ctx, live.Commit, map[string][]byte{path: []byte(edited)}, "Edit", source.Author{Name: "dana"}))
+			runtime.GC()
+		}, func() {
+			before := live
+			live = build(next, before.Revision)
+			if p := planner.Compare(before.Revision, live.Revision); p.Changes[0].Effect == plan.Neutral {
+				log.Panic("the edit changed nothing")
+			}
+			running.Reconciler.Apply(live)
+		}, func() { build(live.Commit, nil) })
+	}
 }
