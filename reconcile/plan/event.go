@@ -43,7 +43,7 @@ func (c *comparison) events(before, after *schema.Employee) {
 func (c *comparison) newEvent(e *schema.Employee, verb string, h hub, at schema.Pos) {
 	g := c.reach()
 	own, via := g.employee(e.Slug), c.hubIn(g, h)
-	if via == nil || h.kind == hubRelay && len(via.in) == 0 {
+	if via == nil {
 		return
 	}
 	ch := Change{Effect: Widens, Employee: e.Slug, Subject: verb + " " + h.label(), To: h.label(), At: at.String(), prominent: true}

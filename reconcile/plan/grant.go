@@ -117,7 +117,7 @@ func (c *comparison) showHandoff(ch *Change, is grant.Grant) {
 	for _, via := range own.out {
 		opens := via.kind == hubMessage && ch.Subject == schema.OperationMessage ||
 			via.kind == hubTeam && ch.Subject == schema.OperationPost ||
-			via.hub == store && shared && is.Within.Mark != schema.MarkRead
+			*via.hub == store && shared && is.Within.Mark != schema.MarkRead
 		if opens && via.outward() && via.onward != own {
 			ch.prominent, ch.Path = true, g.across(own, via)
 			ch.Sentence += fmt.Sprintf(" That hands work to %s, and can lead someone to %s without asking.", via.onward.label(), Plain(c.does(via.act)))

@@ -33,13 +33,19 @@ func (p *Planner) reachIn(in *revision.Revision) *reach {
 
 func (l *linker) link(from, to stop) { l.links = append(l.links, link{from, to}) }
 
-// linkHubs leaves out a hub that no one takes from.
+// linkHubs leaves out a hub that no one takes from, and a plugin's events that no one relays.
 func (l *linker) linkHubs() {
-	taken := make([]bool, len(l.hubs))
+	sent, taken := make([]bool, len(l.hubs)), make([]bool, len(l.hubs))
+	for _, own := range l.staff {
+		for _, via := range own.sends {
+			sent[via] = true
+		}
+	}
 	for _, own := range l.staff {
 		for _, via := range own.takes {
-			taken[via] = true
-			l.link(via, own.self)
+			if taken[via] = sent[via] || l.hubs[via].kind != hubRelay; taken[via] {
+				l.link(via, own.self)
+			}
 		}
 	}
 	for _, own := range l.staff {
@@ -117,7 +123,7 @@ func (l *linker) graph() *reach {
 	vertexAt := func(number stop) *vertex {
 		if g.at[number] == nil {
 			v, d := &vertices[0], degrees[number]
-			v.hub, v.in, v.out = l.hubs[number], ends[:0:d.in], ends[d.in:][:0:d.out]
+			v.hub, v.in, v.out = &l.hubs[number], ends[:0:d.in], ends[d.in:][:0:d.out]
 			g.at[number], vertices, ends = v, vertices[1:], ends[d.in+d.out:]
 		}
 		return g.at[number]

@@ -50,7 +50,7 @@ func (c *comparison) pins(e *schema.Employee) []string {
 		pins = append(pins, pinSender+sender.Name)
 	}
 	for _, via := range c.reach().employee(e.Slug).in {
-		if via.kind == hubMessage || via.kind == hubStore || via.hub == (hub{kind: hubReply}) {
+		if via.kind == hubMessage || via.kind == hubStore || *via.hub == (hub{kind: hubReply}) {
 			continue // open to whoever is granted them, and that grant is signed
 		}
 		if via.kind == hubTeam {

@@ -77,7 +77,11 @@ func TestEveryLooserVerdictIsCalledAWidening(t *testing.T) {
 			after := before.edited(r, 1, 3)
 			head := build(t, after.files(), base)
 			// Each edit is also undone, so that a deletion is as common as an addition.
-			checkPlan(t, before, after, planner.Compare(base, head))
+			warm := planner.Compare(base, head)
+			if cold := new(plan.Planner).Compare(base, head); !reflect.DeepEqual(warm, cold) {
+				t.Fatalf("a warm planner says:\n%s\nand a new one:\n%s", warm.Text(), cold.Text())
+			}
+			checkPlan(t, before, after, warm)
 			checkPlan(t, after, before, planner.Compare(head, base))
 			before, base = after, head
 		}

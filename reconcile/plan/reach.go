@@ -7,7 +7,7 @@ import (
 
 // reach is who can hand work to whom in one revision.
 type reach struct {
-	at         []*vertex // by stop; nil for a hub that no one takes from
+	at         []*vertex // by stop; nil for a hub that was left out
 	all        []*vertex // the employees, by slug
 	firstToAct *vertex   // of those that act outward themselves; nil if none does
 	traced     bool      // whether each vertex knows its way from outside
@@ -15,7 +15,7 @@ type reach struct {
 
 // vertex is an employee or a hub.
 type vertex struct {
-	hub
+	*hub
 	profile *profile // nil for a hub
 	in, out []*vertex
 
@@ -44,7 +44,7 @@ func (g *reach) employee(slug string) *vertex {
 	return nil
 }
 
-// hubIn returns nil for a hub that no one takes from.
+// hubIn returns nil for a hub that was left out.
 func (p *Planner) hubIn(g *reach, h hub) *vertex {
 	if number, known := p.numbers[h]; known && int(number) < len(g.at) {
 		return g.at[number]
