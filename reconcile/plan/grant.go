@@ -143,10 +143,10 @@ func (c *comparison) boundsOn(g grant.Grant) (bounds map[string]int64) {
 
 // include adds a grant to a result, and if it is for a pattern, the exceptions to it.
 func (c *comparison) include(r *Result, g grant.Grant, job []string) {
-	name, authority := g.Within.Operation, g.Authority()
-	i := slices.IndexFunc(r.Grants, func(other Grants) bool { return other.Authority == authority })
+	name, authority, noRead := g.Within.Operation, g.Authority(), g.Within.Mark != schema.MarkRead
+	i := slices.IndexFunc(r.Grants, func(other Grants) bool { return other.Authority == authority && other.NoReads == noRead })
 	if i < 0 {
-		i, r.Grants = len(r.Grants), append(r.Grants, Grants{Authority: authority})
+		i, r.Grants = len(r.Grants), append(r.Grants, Grants{Authority: authority, NoReads: noRead})
 	}
 	r.Grants[i].Operations = append(r.Grants[i].Operations, name)
 

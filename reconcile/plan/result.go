@@ -27,6 +27,8 @@ const anyone = "*"
 // Grants is operations on which an employee has the same authority.
 type Grants struct {
 	grant.Authority
+	// NoReads is true of operations that plan mode denies. The same grant on one that counts as a read is wider.
+	NoReads    bool     `json:"no_reads,omitempty"`
 	Operations []string `json:"operations"`
 }
 
@@ -41,7 +43,7 @@ func (r Result) Covers(actual Result) bool {
 	for _, wanted := range actual.Grants {
 		uncovered := wanted.Operations
 		for _, signed := range r.Grants {
-			if signed.Covers(wanted.Authority) {
+			if signed.Covers(wanted.Authority) && (wanted.NoReads || !signed.NoReads) {
 				uncovered = missing(uncovered, signed.Operations)
 			}
 		}

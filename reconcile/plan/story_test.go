@@ -139,6 +139,9 @@ func TestASignedChangeCannotShedItsRestraint(t *testing.T) {
 		"a critical mark": {
 			server.With(files{"catalog.yaml": "operations: {mcp.notes.wipe: critical}"}), files{"catalog.yaml": ""},
 		},
+		"a read that was marked as gated": {
+			files{controls: "abilities: [web]\noperations: {web.page.fetch: always}", "catalog.yaml": "operations: {web.page.fetch: gated}"}, files{"catalog.yaml": ""},
+		},
 		"a skill": {
 			files{controls: pays, "employees/ann/skills/care/SKILL.md": "---\nname: care\ndescription: Take care.\n---\nCheck twice."},
 			files{"employees/ann/skills/care/SKILL.md": ""},
