@@ -109,6 +109,7 @@ func (c *company) rebuild() {
 			path := "employees/" + slug(i*rounds+round) + "/" + edit.file
 			edited := strings.Replace(string(must(os.ReadFile(filepath.Join(c.dir, path)))), edit.old, edit.replacement, 1)
 			next = must(repo.CommitFiles(ctx, live.Commit, map[string][]byte{path: []byte(edited)}, "Edit", source.Author{Name: "dana"}))
+			must(repo.Info(next)) // git finds the new pack, as it has by the end of a push
 			runtime.GC()
 		}, func() {
 			before := live

@@ -54,6 +54,7 @@ type eventIndex struct {
 	listeners map[string][]workflowPlace // by source, in order
 	emitters  map[string]int32           // how many workflows each source would hear
 	relays    map[string]int32           // how many relay each plugin whose lines name their own events
+	silent    []string                   // the sources that are heard and never emitted, in order
 	warnings  Diagnostics
 }
 
@@ -79,6 +80,7 @@ func (c *Company) indexEvents(previous *Company) {
 	x.countEmitters(leaving, -1)
 	x.countEmitters(joining, 1)
 	x.replaceListeners(leaving, joining)
+	x.findSilent(&previous.events, leaving, joining)
 	c.warnOfSilentSources(&x.warnings)
 }
 
@@ -150,16 +152,28 @@ func (x *eventIndex) replaceListeners(leaving, joining []*Employee) {
 	}
 }
 
-// warnOfSilentSources finds the listeners that nothing can wake.
-func (c *Company) warnOfSilentSources(found *Diagnostics) {
-	var silent []string
-	for source := range c.events.listeners {
-		if origin, _, _ := strings.Cut(source, "."); c.events.emitters[source] == 0 && c.events.relays[origin] == 0 {
-			silent = append(silent, source)
+// findSilent looks only at the sources that were silent, or that a change could have silenced.
+func (x *eventIndex) findSilent(before *eventIndex, leaving, joining []*Employee) {
+	suspects := slices.Clone(before.silent)
+	for _, e := range slices.Concat(leaving, joining) {
+		for _, w := range workflowsOf(e) {
+			suspects = append(append(suspects, w.HeardAs...), Names(w.Trigger.Sources)...)
 		}
 	}
-	slices.Sort(silent)
-	for n, name := range silent {
+	if !maps.Equal(before.relays, x.relays) {
+		suspects = slices.Collect(maps.Keys(x.listeners))
+	}
+	for _, source := range suspects {
+		if origin, _, _ := strings.Cut(source, "."); x.listeners[source] != nil && x.emitters[source] == 0 && x.relays[origin] == 0 {
+			x.silent = append(x.silent, source)
+		}
+	}
+	slices.Sort(x.silent)
+	x.silent = slices.Compact(x.silent)
+}
+
+func (c *Company) warnOfSilentSources(found *Diagnostics) {
+	for n, name := range c.events.silent {
 		var hint string
 		if n < maxGuesses {
 			hint = DidYouMean(name, maps.Keys(c.events.emitters))

@@ -94,7 +94,9 @@ func (r *reader) list(folder entry) []entry {
 	entries := make([]entry, 0, len(listed))
 	for _, e := range listed {
 		if !isLitter(e.Name) {
-			entries = append(entries, entry{e, prefix + e.Name})
+			at := prefix + e.Name
+			e.Name = at[len(prefix):] // the tree's own may keep its whole listing in memory
+			entries = append(entries, entry{e, at})
 		}
 	}
 	return entries

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -47,6 +48,10 @@ func listens(name, event, emit string) string {
 		{"trigger": {"type": "event", "sources": [%q]}, "description": "x", "skills": [], "emit": %q}}}`, name, event, emit)
 }
 
+func wakes(trigger string) string {
+	return `{"workflows": {"w": {"trigger": {"type": ` + trigger + `}, "description": "x"}}}`
+}
+
 // edits gives each path's possible texts. An empty one removes the file.
 var edits = []struct {
 	path  string
@@ -58,11 +63,15 @@ var edits = []struct {
 	{"employees/a/agent.json", []string{"", listens("x", "b.done", "a.done"), `{"requires": {"plugins": ["p"]}}`, `{"workflows": {"x": {"trigger": {"type": "manual"}, "ref": "w"}}}`}},
 	{"employees/b/controls.yaml", []string{"", "mode: full_access", "accepts_from: [a]", "enabled: false"}},
 	{"employees/b/agent.json", []string{"", "", listens("digest", "a.done", "b.done"), "{"}},
+	{"employees/a-b/agent.json", []string{"", listens("x", "a.done", "b.done"), listens("x", "p.came", "a.done"), "\n" + listens("x", "a.done", "b.done")}},
+	{"employees/d/agent.json", []string{"", listens("y", "a.*", "done"), wakes(`"watch", "plugin": "p", "event": "all"`), wakes(`"webhook", "secret": "age:hook"`)}},
+	{"secrets/hook.age", []string{"", "age-encryption.org/v1\n"}},
 	{"employees/c/AGENT.md", []string{"", "---\nname: Cy\n---\n", "C."}},
 	{"teams/t/TEAM.md", []string{"", "---\nmembers: [a]\n---\n", "---\nmembers: [Cy]\n---\n"}},
 	{"company/laws/l.md", []string{"", "---\nlaw: L\nceiling: mail.*\n---\n", "---\nlaw: L\nceiling: ledger.*\nreserved_to: owner\n---\n"}},
 	{"company/standards/s.md", []string{"", "---\nid: cap\nvalue: 5\n---\n", "---\nid: company.unattended.irreversible_per_day\nvalue: 0\n---\n"}},
-	{"plugins/p/plugin.json", []string{"", `{"slug": "p", "interfaceBindings": {"kiln.firing.start": "x"}}`, `{"slug": "p", "auth": {"type": "env"}}`}},
+	{"plugins/p/plugin.json", []string{"", `{"slug": "p", "interfaceBindings": {"kiln.firing.start": "x"}}`, `{"slug": "p", "auth": {"type": "env"}}`,
+		`{"slug": "p", "events": [{"name": "all", "command": "x", "multiplexed": true}]}`}},
 	{"workflows/w/workflow.json", []string{"", `{"description": "x", "emit": "a.done"}`}},
 	{"connections/c.yaml", []string{"", "plugin: p\nfor: [a]\nsecrets: {A: 'age:s'}", "mcp: {command: [x]}\nfor: everyone"}},
 	{"charter.lock", []string{"", "{}", schematest.Link + "{}"}},
@@ -82,8 +91,12 @@ func describe(t *testing.T, r *revision.Revision, found schema.Diagnostics) stri
 	if err := json.NewEncoder(&text).Encode(r.Company); err != nil {
 		t.Fatal(err)
 	}
+	fmt.Fprintln(&text, r.Company.SecretUses(), r.Company.Employee("d") == nil, r.Grants.Job("d"))
 	for _, e := range r.Company.Employees {
-		fmt.Fprintln(&text, e.Timezone, len(r.Company.Listeners(e.Slug, "done")))
+		fmt.Fprintln(&text, e.Timezone, r.Company.Employee(e.Slug) == e, maps.Collect(r.Grants.Unattended(e.Slug)))
+		for _, heard := range r.Company.Listeners(e.Slug, "done") {
+			fmt.Fprintln(&text, heard.Employee.Slug, heard.Workflow.At)
+		}
 		for _, operation := range r.Grants.Job(e.Slug) {
 			g := r.Grants.Grant(e.Slug, operation)
 			fmt.Fprintln(&text, operation, g.Authority(), g.Within.At)
@@ -96,7 +109,7 @@ func TestBuildIsTheSameWithAndWithoutPrevious(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	files, valid := schematest.Files{}, 0
 	live, _ := build(t, files.Tree(), nil)
-	const steps = 250
+	const steps = 400
 	for step := range steps {
 		next := files.With(nil)
 		for range 1 + random.IntN(2) {
