@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,7 @@ type Origin struct {
 type Origins struct {
 	mu         sync.RWMutex
 	byEmployee map[string][]Origin
+	followed   *schema.Company // nil until what is stored has been held against one
 }
 
 // LoadOrigins reads what is stored.
@@ -44,7 +46,7 @@ func (all *Origins) Reload(ctx context.Context, from store.Reader) error {
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	all.byEmployee = map[string][]Origin{}
+	all.byEmployee, all.followed = map[string][]Origin{}, nil
 	for _, o := range stored {
 		all.byEmployee[o.Employee] = append(all.byEmployee[o.Employee], o)
 	}
@@ -94,12 +96,11 @@ func (all *Origins) replace(live reconcile.Version, changed []*schema.Employee, 
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	updated := map[string][]Origin{}
-	for employee := range all.byEmployee {
-		if live.Company.Employee(employee) == nil {
-			updated[employee] = nil
-			delete(all.byEmployee, employee)
-		}
+	for _, employee := range all.retired(live.Company) {
+		updated[employee] = nil
+		delete(all.byEmployee, employee)
 	}
+	all.followed = live.Company
 	for _, e := range changed {
 		var origins []Origin
 		for _, control := range e.Controls {
@@ -122,4 +123,16 @@ func (all *Origins) replace(live reconcile.Version, changed []*schema.Employee, 
 		}
 	}
 	return updated
+}
+
+func (all *Origins) retired(live *schema.Company) (slugs []string) {
+	if all.followed == nil {
+		return slices.DeleteFunc(slices.Collect(maps.Keys(all.byEmployee)), func(slug string) bool { return live.Employee(slug) != nil })
+	}
+	for before, after := range live.Changes(all.followed) {
+		if after == nil && all.byEmployee[before.Slug] != nil {
+			slugs = append(slugs, before.Slug)
+		}
+	}
+	return slugs
 }
