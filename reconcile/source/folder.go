@@ -24,13 +24,16 @@ const (
 
 const hashSize = len(schema.Hash{})
 
-var kindOfMode = map[string]schema.EntryKind{
-	modeFolder:     schema.EntryFolder,
-	modeFile:       schema.EntryFile,
-	modeExecutable: schema.EntryFile,
-	"100664":       schema.EntryFile, // written by early versions of git
-	modeSymlink:    schema.EntrySymlink,
-	modeSubmodule:  schema.EntrySubmodule,
+func kindOf(mode string) (_ schema.EntryKind, known bool) {
+	switch mode {
+	case modeFolder:
+		return schema.EntryFolder, true
+	case modeSymlink:
+		return schema.EntrySymlink, true
+	case modeSubmodule:
+		return schema.EntrySubmodule, true
+	}
+	return schema.EntryFile, mode == modeFile || mode == modeExecutable
 }
 
 // A folderEntry is an entry with the mode that writing it needs.
@@ -40,7 +43,8 @@ type folderEntry struct {
 }
 
 func newEntry(name, mode string, hash schema.Hash) folderEntry {
-	return folderEntry{schema.Entry{Name: name, Kind: kindOfMode[mode], Hash: hash}, mode}
+	kind, _ := kindOf(mode)
+	return folderEntry{schema.Entry{Name: name, Kind: kind, Hash: hash}, mode}
 }
 
 // compareEntries is git's order: by bytes, as if a folder's name ended in "/".
@@ -92,7 +96,7 @@ func decodeFolder(data []byte) ([]folderEntry, error) {
 		head, tail, _ := strings.Cut(rest, "\x00")
 		mode, name, _ := strings.Cut(head, " ")
 		mode = strings.TrimPrefix(mode, "0") // some tools pad a folder's mode
-		if _, known := kindOfMode[mode]; !known || len(tail) < hashSize {
+		if _, known := kindOf(mode); !known || len(tail) < hashSize {
 			return nil, errors.New("a folder's listing is malformed")
 		}
 		if err := checkName(name); err != nil {
@@ -131,7 +135,7 @@ func checkPlace(before []folderEntry, next schema.Entry) error {
 }
 
 func checkName(name string) error {
-	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00") || meansDotGit(name) {
+	if name == "" || name == "." || name == ".." || strings.Contains(name, "/") || strings.Contains(name, "\x00") || meansDotGit(name) {
 		return fmt.Errorf("a file or folder may not be named %q", name)
 	}
 	return nil

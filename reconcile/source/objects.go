@@ -26,6 +26,8 @@ type database struct {
 	shallow map[schema.Hash]bool // commits whose parents a shallow clone lacks
 	graph   sync.Map             // schema.Hash → *node
 	extents cache[schema.Hash, extent]
+	// A push lists a large folder four times, and the next push once more.
+	largeFolders cache[schema.Hash, []folderEntry]
 }
 
 // A staging holds objects that are not on disk: a push's quarantine, or the
@@ -39,6 +41,8 @@ func newObjects(scratch string, objectDirs ...string) *Objects {
 	db := &database{disk: newStore(objectDirs...), scratch: scratch}
 	db.extents.budget = schema.MaxFiles
 	db.extents.cost = func(extent) int { return 1 }
+	db.largeFolders.budget = 25_000
+	db.largeFolders.cost = func(entries []folderEntry) int { return len(entries) }
 	return &Objects{database: db}
 }
 
@@ -77,16 +81,27 @@ const maxFolderSize = 32 << 20
 // emptyFolder is known to every git repository, whether or not it is stored.
 const emptyFolder = "\x4b\x82\x5d\xc6\x42\xcb\x6e\xb9\xa0\x60\xe5\x4b\xf8\xd6\x92\x88\xfb\xee\x49\x04"
 
-// folder lists a folder. The zero hash stands for one that doesn't exist.
+// minLargeFolder is the fewest entries that are worth keeping decoded.
+const minLargeFolder = 200
+
+// folder lists a folder. The zero hash stands for one that doesn't exist. The
+// list is shared: never change it.
 func (o *Objects) folder(hash schema.Hash) ([]folderEntry, error) {
 	if hash == (schema.Hash{}) || string(hash[:]) == emptyFolder {
 		return nil, nil
+	}
+	if entries, known := o.largeFolders.get(hash); known {
+		return entries, nil
 	}
 	data, err := o.read(hash, plumbing.TreeObject, maxFolderSize)
 	if err != nil {
 		return nil, err
 	}
-	return decodeFolder(data)
+	entries, err := decodeFolder(data)
+	if len(entries) >= minLargeFolder {
+		o.largeFolders.put(hash, entries)
+	}
+	return entries, err
 }
 
 func parseHash(text string) (schema.Hash, error) {

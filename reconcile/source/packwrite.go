@@ -75,11 +75,14 @@ func encodePack(file io.Writer, objects map[schema.Hash]object) (*idxfile.Memory
 
 	var index idxfile.Writer
 	var entry bytes.Buffer
-	deflater, err := zlib.NewWriterLevel(&entry, zlib.BestSpeed)
-	if err != nil {
-		return nil, err
-	}
+	// A folder's listing is mostly hashes, and git's repack later keeps only how it differs from the last.
+	storer, _ := zlib.NewWriterLevel(&entry, zlib.NoCompression) // only an unknown level fails
+	squeezer, _ := zlib.NewWriterLevel(&entry, zlib.BestSpeed)
 	for hash, o := range objects {
+		deflater := squeezer
+		if o.kind == plumbing.TreeObject {
+			deflater = storer
+		}
 		entry.Reset()
 		entry.Write(entryHeader(o.kind, len(o.data)))
 		deflater.Reset(&entry)
@@ -95,7 +98,7 @@ func encodePack(file io.Writer, objects map[schema.Hash]object) (*idxfile.Memory
 		return nil, err
 	}
 	checksum := digest.Sum(nil)
-	_, err = file.Write(checksum)
+	_, err := file.Write(checksum)
 	if err := cmp.Or(err, index.OnFooter(plumbing.Hash(checksum))); err != nil {
 		return nil, err
 	}
