@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/reconcile/revision"
@@ -169,24 +168,10 @@ func (r *Reconciler) reviewTip(ctx context.Context, review *Review) error {
 	return err
 }
 
-// shownMerge saves planning again while a page that shows it is refreshed. It
-// is kept only for a minute, since sign-offs expire. Admission never reads it.
-type shownMerge struct {
-	commits [3]string // live, the tip, and the one to merge
-	at      time.Time
-	plan    *plan.Plan
-	diff    string
-}
-
 func (r *Reconciler) reviewMerge(ctx context.Context, review *Review) (err error) {
 	state := r.Current()
 	if state.Tip != state.Live.Commit { // the plan would have the tip's changes, and the diff would not
 		review.Problem = fmt.Sprintf("The tip of %s isn't live, and must be seen to first.", r.Branch)
-	}
-	commits := [3]string{state.Live.Commit, state.Tip, review.Commit}
-	if shown := r.shown.Load(); shown != nil && shown.commits == commits && r.Now().Sub(shown.at).Abs() < time.Minute {
-		review.Plan, review.Diff = shown.plan, shown.diff
-		return nil
 	}
 	if _, missing := r.Repo.Info(review.Commit); missing != nil && review.Kind == PendingPull {
 		if err := r.fetchAt(ctx, review.Ref, review.Commit); err != nil {
@@ -195,9 +180,6 @@ func (r *Reconciler) reviewMerge(ctx context.Context, review *Review) (err error
 	}
 	if review.Plan, err = r.preview(ctx, r.Repo.Objects, review.Commit); err == nil {
 		review.Diff, err = r.Repo.MergeDiff(ctx, state.Tip, review.Commit)
-	}
-	if err == nil {
-		r.shown.Store(&shownMerge{commits, r.Now(), review.Plan, review.Diff})
 	}
 	return err
 }

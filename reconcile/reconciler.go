@@ -90,7 +90,6 @@ type Reconciler struct {
 	reporter            atomic.Pointer[forge.Reporter] // nil while no forge is named
 	leadersPulls        atomic.Pointer[[]forge.PullRequest]
 	branches            atomic.Pointer[branchList]
-	shown               atomic.Pointer[shownMerge]
 }
 
 // New returns a reconciler with nothing live. Start it, or give it a work tree.
