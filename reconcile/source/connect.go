@@ -31,7 +31,7 @@ func (o *Objects) connect(ctx context.Context, tip string, kind plumbing.ObjectT
 	if err != nil {
 		return nil, err
 	}
-	w := linkWalk{objects: o, kinds: map[schema.Hash]plumbing.ObjectType{}, needed: map[schema.Hash]object{}}
+	w := linkWalk{objects: o, storedRoot: o.rootBehind(hash), kinds: map[schema.Hash]plumbing.ObjectType{}, needed: map[schema.Hash]object{}}
 	if err := w.follow(link{hash: hash, kind: kind}); err != nil {
 		return nil, err
 	}
@@ -46,10 +46,11 @@ func (o *Objects) connect(ctx context.Context, tip string, kind plumbing.ObjectT
 }
 
 type linkWalk struct {
-	objects *Objects
-	kinds   map[schema.Hash]plumbing.ObjectType // of every object met
-	needed  map[schema.Hash]object
-	pending []link // needed, and not yet inspected
+	objects    *Objects
+	storedRoot schema.Hash                         // what the push most likely builds on
+	kinds      map[schema.Hash]plumbing.ObjectType // of every object met
+	needed     map[schema.Hash]object
+	pending    []link // needed, and not yet inspected
 }
 
 func (w *linkWalk) follow(l link) error {
@@ -107,20 +108,26 @@ func (w *linkWalk) inspectCommit(hash schema.Hash) error {
 	if !signature.MatchString(c.author) || !signature.MatchString(c.committer) {
 		return fmt.Errorf("commit %s has a malformed author or committer", hash)
 	}
-	root := link{hash: c.root, kind: plumbing.TreeObject}
-	for i, parent := range c.parents {
+	for _, parent := range c.parents {
 		if err := w.follow(link{hash: parent, kind: plumbing.CommitObject}); err != nil {
 			return err
 		}
-		if _, quarantined := w.needed[parent]; i == 0 && !quarantined {
-			stored, err := w.objects.commit(parent)
-			if err != nil {
-				return err
-			}
-			root.stored = stored.root
-		}
 	}
-	return w.follow(root)
+	return w.follow(link{c.root, plumbing.TreeObject, w.storedRoot})
+}
+
+// rootBehind returns the top folder of the first stored commit down the first
+// parents of tip, or the zero hash. What can't be read is for the walk to report.
+func (o *Objects) rootBehind(tip schema.Hash) schema.Hash {
+	for {
+		c, err := o.commit(tip)
+		if _, quarantined := o.stagedObjects()[tip]; err == nil && !quarantined {
+			return c.root
+		} else if err != nil || len(c.parents) == 0 {
+			return schema.Hash{}
+		}
+		tip = c.parents[0]
+	}
 }
 
 func (w *linkWalk) inspectFolder(l link) error {
