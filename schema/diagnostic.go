@@ -12,16 +12,19 @@ import (
 // where the whole file or folder is meant.
 type Pos struct {
 	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Column int    `json:"column"`
+	Line   int32  `json:"line"`
+	Column int32  `json:"column"`
 }
+
+// PosOf is the place that a parser gives. No file is large enough to overflow it.
+func PosOf(file string, line, column int) Pos { return Pos{file, int32(line), int32(column)} }
 
 // String gives "file:line", the form in which decisions and plans cite a place.
 func (p Pos) String() string {
 	if p.Line == 0 {
 		return p.File
 	}
-	return p.File + ":" + strconv.Itoa(p.Line)
+	return p.File + ":" + strconv.Itoa(int(p.Line))
 }
 
 // Severity says whether a diagnostic keeps a revision from going live.
@@ -42,7 +45,7 @@ type Diagnostic struct {
 func (d Diagnostic) String() string {
 	place := d.Pos.String()
 	if d.Column > 0 {
-		place += ":" + strconv.Itoa(d.Column)
+		place += ":" + strconv.Itoa(int(d.Column))
 	}
 	if d.Severity == SeverityWarning {
 		return place + ": warning: " + d.Message

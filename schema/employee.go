@@ -40,10 +40,10 @@ type Employee struct {
 	PersonaDigest, WiringDigest Digest
 
 	At, WiringAt, ControlsAt Pos
-	ControlLines             map[string]Pos // of each key at the top of controls.yaml
 
 	declared    []input
 	set         map[string]json.RawMessage // inputs that controls.yaml gives
+	controlKeys []Ref                      // those at the top of controls.yaml
 	experts     []Ref                      // the coworkers that its steps name
 	secrets     []SecretUse                // those of its hooks
 	partial     bool                       // its files have errors, so what seems to be missing may be in them
@@ -72,6 +72,16 @@ func (e *Employee) Workflow(name string) *Workflow {
 		return nil
 	}
 	return e.Workflows[i]
+}
+
+// ControlLine is the place of a key at the top of controls.yaml, or the zero Pos if it isn't there.
+func (e *Employee) ControlLine(key string) Pos {
+	for _, written := range e.controlKeys {
+		if written.Name == key {
+			return written.At
+		}
+	}
+	return Pos{}
 }
 
 // WorkflowNames yields the names of its workflows in order.
@@ -103,22 +113,24 @@ func (r *reader) employeePackage(folder entry) *Employee {
 	controls := r.values(found["controls.yaml"], controlsFormat)
 
 	e := &Employee{
-		Slug:         r.slug(folder, folder.Name),
-		Name:         cmp.Or(front.get("name").text(), manifest.get("title", "name").text(), folder.Name),
-		Description:  cmp.Or(front.get("description").text(), manifest.get("description").text()),
-		Department:   controls.get("department").text(),
-		Persona:      persona,
-		Enabled:      controls.get("enabled").flag(true),
-		ControlLines: mapOf(controls, (*node).place),
-		Defaults:     decodeDefaults(controls),
-		Controls:     r.controls(controls.get("operations")),
-		AcceptsFrom:  controls.get("accepts_from").refs(),
-		Without:      controls.get("without").texts(),
-		OwnSkills:    map[string]*Skill{},
-		At:           Pos{File: folder.path + "/AGENT.md"},
-		WiringAt:     Pos{File: folder.path + "/agent.json"},
-		ControlsAt:   Pos{File: cmp.Or(found["controls.yaml"].path, folder.path+"/controls.yaml")},
-		set:          map[string]json.RawMessage{},
+		Slug:        r.slug(folder, folder.Name),
+		Name:        cmp.Or(front.get("name").text(), manifest.get("title", "name").text(), folder.Name),
+		Description: cmp.Or(front.get("description").text(), manifest.get("description").text()),
+		Department:  controls.get("department").text(),
+		Persona:     persona,
+		Enabled:     controls.get("enabled").flag(true),
+		Defaults:    decodeDefaults(controls),
+		Controls:    r.controls(controls.get("operations")),
+		AcceptsFrom: controls.get("accepts_from").refs(),
+		Without:     controls.get("without").texts(),
+		OwnSkills:   map[string]*Skill{},
+		At:          Pos{File: folder.path + "/AGENT.md"},
+		WiringAt:    Pos{File: folder.path + "/agent.json"},
+		ControlsAt:  Pos{File: cmp.Or(found["controls.yaml"].path, folder.path+"/controls.yaml")},
+		set:         map[string]json.RawMessage{},
+	}
+	for _, n := range controls.all() {
+		e.controlKeys = append(e.controlKeys, n.keyRef())
 	}
 	e.PersonaDigest = DigestOf(e.Name, e.Description, string(front.json()), persona)
 	if departments := manifest.get("departments").texts(); e.Department == "" && len(departments) > 0 && departments[0] != "*" {

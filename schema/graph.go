@@ -39,8 +39,13 @@ type Graph struct {
 type Edge struct {
 	From, Label string
 	Emit        Ref
-	to          string
-	at          Pos
+}
+
+// arrow is an edge as it was written.
+type arrow struct {
+	Edge
+	to string
+	at Pos
 }
 
 // Events returns every event that the graph can emit.
@@ -64,14 +69,15 @@ func (g *Graph) Events() []Ref {
 type graphReader struct {
 	*reader
 	*Graph
-	steps map[string]*Step
-	out   map[string][]Edge
+	steps   map[string]*Step
+	uses    map[*Step][]use
+	in, out map[string][]arrow
 }
 
 func (r *reader) graph(n *node, relays bool) *Graph {
 	g := &Graph{Description: n.get("description").text(), Emits: r.eventNames(n.get("emit")), TokenBudget: n.get("budget").get("total_per_run").integer(0)}
 	activities := n.get("activities").all()
-	gr := graphReader{r, g, map[string]*Step{}, map[string][]Edge{}}
+	gr := graphReader{r, g, map[string]*Step{}, map[*Step][]use{}, map[string][]arrow{}, map[string][]arrow{}}
 	switch {
 	case len(activities) > MaxSteps:
 		r.Errorf(n.place(), "the workflow has %d activities, and the limit is %d", len(activities), MaxSteps)
@@ -108,13 +114,13 @@ var stepID = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
 
 func (g *graphReader) readSteps(activities []*node) {
 	for _, n := range activities {
-		step := g.step(n)
+		step, uses := g.step(n)
 		if twin := g.steps[step.ID]; twin != nil {
 			g.Errorf(step.At, "the id %q is also on line %d", step.ID, twin.At.Line)
 		} else if !fitsName(stepID, step.ID) {
 			g.Errorf(step.At, "a step's id must be up to 100 letters, digits, - and _, not %.100q", step.ID)
 		}
-		g.steps[step.ID] = step
+		g.steps[step.ID], g.uses[step] = step, uses
 		g.Steps = append(g.Steps, step)
 	}
 }
@@ -125,7 +131,7 @@ func (g *graphReader) readEdges(edges []*node) {
 	}
 	for _, n := range edges {
 		from, to := n.get("from"), n.get("to")
-		edge := Edge{From: from.value, to: to.value, at: n.at}
+		edge := arrow{Edge{From: from.value}, to.value, n.at}
 		if emits := g.eventNames(n.get("emit")); len(emits) > 0 {
 			edge.Emit = emits[0]
 		}
@@ -157,17 +163,17 @@ func (s *Step) labels() []string {
 
 // chain runs the steps in order. A condition among them is a guard on the rest.
 func (g *graphReader) chain() {
-	edge := Edge{From: NodeTrigger}
+	edge := arrow{Edge: Edge{From: NodeTrigger}}
 	for _, step := range g.Steps {
 		edge.to = step.ID
-		g.out[edge.From] = []Edge{edge}
-		edge = Edge{From: step.ID}
+		g.out[edge.From] = []arrow{edge}
+		edge = arrow{Edge: Edge{From: step.ID}}
 		if step.Type == StepCondition {
 			edge.Label = LabelTrue
 		}
 	}
 	edge.to = NodeEmit
-	g.out[edge.From] = []Edge{edge}
+	g.out[edge.From] = []arrow{edge}
 }
 
 func (g *graphReader) isEnd(n *node, special string) bool {
@@ -192,11 +198,11 @@ func (g *graphReader) findBodies() {
 			switch step := g.steps[edge.to]; {
 			case edge.to == scope:
 			case edge.to == NodeEmit && scope == "":
-				g.Ends = append(g.Ends, edge)
+				g.Ends = append(g.Ends, edge.Edge)
 			case edge.to == NodeEmit || seen[edge.to] && step.Within != scope:
 				g.Errorf(edge.at, "this edge crosses the body of a loop; a body ends at its loop, and work goes on from the loop's %q edge", LabelDone)
 			default:
-				step.In = append(step.In, edge)
+				step.In, g.in[step.ID] = append(step.In, edge.Edge), append(g.in[step.ID], edge)
 				if !seen[step.ID] {
 					seen[step.ID], step.Within = true, scope
 					walk(step.ID, scope)
@@ -207,8 +213,8 @@ func (g *graphReader) findBodies() {
 	walk(NodeTrigger, "")
 	var last []Edge
 	for _, step := range g.Steps {
-		each := slices.ContainsFunc(g.out[step.ID], func(e Edge) bool { return e.Label == LabelEach && e.to != step.ID })
-		onward := slices.ContainsFunc(g.out[step.ID], func(e Edge) bool { return e.Label != LabelEach })
+		each := slices.ContainsFunc(g.out[step.ID], func(e arrow) bool { return e.Label == LabelEach && e.to != step.ID })
+		onward := slices.ContainsFunc(g.out[step.ID], func(e arrow) bool { return e.Label != LabelEach })
 		switch {
 		case !seen[step.ID]:
 			g.Errorf(step.At, "nothing leads from %s to step %q", NodeTrigger, step.ID)
@@ -230,7 +236,7 @@ func (g *graphReader) order() {
 	var place func(*Step)
 	place = func(step *Step) {
 		state[step.ID] = entered
-		for _, edge := range step.In {
+		for _, edge := range g.in[step.ID] {
 			if state[edge.From] == entered {
 				g.Errorf(edge.at, "the edge from %q to %q closes a cycle; to repeat steps, use a loop", edge.From, step.ID)
 			} else if state[edge.From] == 0 && edge.From != NodeTrigger {
@@ -262,7 +268,7 @@ func (g *graphReader) checkUses() {
 				}
 			}
 		}
-		for _, use := range step.uses {
+		for _, use := range g.uses[step] {
 			from, known := index[use.path.Node()]
 			switch id := use.path.Node(); {
 			case use.path.Root() == "item" && step.Within == "" && (step.Operation == nil || step.Operation.Rows == nil):
@@ -274,7 +280,6 @@ func (g *graphReader) checkUses() {
 				g.Errorf(use.at, "step %q uses the output of %q, which doesn't come before it", step.ID, id)
 			}
 		}
-		step.uses = nil
 	}
 }
 

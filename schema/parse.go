@@ -61,10 +61,10 @@ func newCursor(file, text string) cursor { return cursor{text: text, at: Pos{fil
 func (c *cursor) seek(offset int) Pos {
 	passed := c.text[c.offset:offset]
 	if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
-		c.at.Line += strings.Count(passed, "\n")
+		c.at.Line += int32(strings.Count(passed, "\n"))
 		c.at.Column, passed = 1, passed[last+1:]
 	}
-	c.at.Column += utf8.RuneCountInString(passed)
+	c.at.Column += int32(utf8.RuneCountInString(passed))
 	c.offset = offset
 	return c.at
 }
@@ -187,7 +187,7 @@ func explainYAML(file, text string, err error) *syntaxError {
 	at, message := Pos{File: file, Line: 1}, err.Error()
 	if match := yamlErrorLine.FindStringSubmatch(message); match != nil {
 		line, _ := strconv.Atoi(match[1])
-		at.Line, message = max(line, 1), message[len(match[0]):]
+		at, message = PosOf(file, max(line, 1), 0), message[len(match[0]):]
 	}
 	switch blank := strings.Index(text, ":\u00a0"); {
 	case blank >= 0:
@@ -206,7 +206,7 @@ func explainYAML(file, text string, err error) *syntaxError {
 }
 
 func (p *parser) fromYAML(y *yaml.Node, depth int) (*node, *syntaxError) {
-	n := &node{at: Pos{p.file, y.Line, y.Column}}
+	n := &node{at: PosOf(p.file, y.Line, y.Column)}
 	if y.Kind == yaml.AliasNode {
 		y = y.Alias
 	}
@@ -230,7 +230,7 @@ func (p *parser) fromYAML(y *yaml.Node, depth int) (*node, *syntaxError) {
 		}
 		if key := y.Content[i]; n.kind == cue.StructKind {
 			p.bytes += len(key.Value)
-			child.key, child.keyAt = key.Value, Pos{p.file, key.Line, key.Column}
+			child.key, child.keyAt = key.Value, PosOf(p.file, key.Line, key.Column)
 			if key.Kind != yaml.ScalarNode || key.ShortTag() == "!!merge" {
 				return nil, &syntaxError{child.keyAt, "a key must be plain text: write merged keys out, and put quotes around a {{placeholder}}"}
 			}

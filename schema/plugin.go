@@ -110,7 +110,7 @@ func (r *reader) plugin(folder entry) *Plugin {
 
 // named returns a list's items, and reports two with one name.
 func (r *reader) named(list *node) []*node {
-	lines := map[string]int{}
+	lines := map[string]int32{}
 	for _, item := range r.atMost(maxEntries, list) {
 		name := item.get("name")
 		if line, taken := lines[name.value]; taken {

@@ -59,8 +59,6 @@ type Step struct {
 	Operation *OperationStep
 	Decide    *DecideStep
 	Expert    *ExpertStep
-
-	uses []use
 }
 
 // use is one data path in a step, with the place of the value that holds it.
@@ -172,10 +170,10 @@ func (s *Step) Performs() string {
 // stepReader notes each data path that it parses, for the graph to check.
 type stepReader struct {
 	*reader
-	step *Step
+	uses *[]use
 }
 
-func (r *reader) step(n *node) *Step {
+func (r *reader) step(n *node) (_ *Step, uses []use) {
 	params, onError := n.get("params"), n.get("on_error")
 	fallback, _ := nearest(n.get("on_error").get("fallback").text(), slices.Values([]string{"abort", "skip", "notify_owner"}), 0)
 	s := &Step{
@@ -183,7 +181,7 @@ func (r *reader) step(n *node) *Step {
 		Attempts: max(int(onError.get("retry").integer(1)), 1), Fallback: Fallback(cmp.Or(fallback, "abort")),
 		AllowEmpty: params.get("allow_empty").flag(false),
 	}
-	sr := stepReader{r, s}
+	sr := stepReader{r, &uses}
 	switch s.Type {
 	case StepCommand:
 		s.Command = &CommandStep{template(sr, params.get("command"), expr.ParseCommand), sr.optionalPath(params.get("stdin")), params.get("skill").ref(), params.get("timeout_secs").seconds(2 * time.Minute)}
@@ -219,7 +217,7 @@ func (r *reader) step(n *node) *Step {
 			r.Errorf(s.At, "step %q has params.%s but no \"type\", so it would be left to a model", s.ID, typed.key)
 		}
 	}
-	return s
+	return s, uses
 }
 
 // commandedPlugins reads `cmds`, where each entry begins with a plugin's slug, or is a control that Charter gives no model.
@@ -244,7 +242,7 @@ func template[T any, P interface {
 	t := parsed(r.reader, n, parse)
 	if t != nil {
 		for _, path := range t.Paths() {
-			r.step.uses = append(r.step.uses, use{path, n.at})
+			*r.uses = append(*r.uses, use{path, n.at})
 		}
 	}
 	return t
@@ -254,7 +252,7 @@ func (r stepReader) path(n *node) expr.Path {
 	return parsed(r.reader, n, func(text string) (expr.Path, error) {
 		path, err := expr.ParsePath(text)
 		if err == nil {
-			r.step.uses = append(r.step.uses, use{path, n.at})
+			*r.uses = append(*r.uses, use{path, n.at})
 		}
 		return path, err
 	})

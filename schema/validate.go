@@ -200,7 +200,7 @@ func (v validator) dropRepeatedKeys(n *node) {
 	if n.kind != cue.StructKind || len(n.children) < 2 {
 		return
 	}
-	lines := make(map[string]int, len(n.children))
+	lines := make(map[string]int32, len(n.children))
 	n.children = slices.DeleteFunc(n.children, func(child *node) bool {
 		line, repeated := lines[child.key]
 		if repeated {

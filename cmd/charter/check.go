@@ -86,7 +86,7 @@ func codeQuality(found schema.Diagnostics) []finding {
 		if d.Severity == schema.SeverityError {
 			f.Severity = "blocker"
 		}
-		f.Location.Path, f.Location.Lines.Begin = d.File, max(d.Line, 1)
+		f.Location.Path, f.Location.Lines.Begin = d.File, int(max(d.Line, 1))
 		findings[i] = f
 	}
 	return findings

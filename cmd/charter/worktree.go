@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -43,7 +42,6 @@ func buildWorkTree(ctx context.Context, previous *revision.Revision) (*revision.
 	if err != nil {
 		return nil, err
 	}
-	debug.SetGCPercent(200) // the process is short, and keeps most of what it makes
 	tree, err := source.Snapshot(os.DirFS(root))
 	if err != nil {
 		return nil, err

@@ -79,7 +79,7 @@ func (rs *rules) firstRow(d *Decision, r row, o *operation, control *control, mo
 	d.mode = mode
 	switch ceiling := listing(r.ceiling, o.Name); {
 	case !r.enabled:
-		d.settle(Deny, RuleHardLimit, r.employee.ControlLines["enabled"], "the employee is disabled")
+		d.settle(Deny, RuleHardLimit, r.employee.ControlLine("enabled"), "the employee is disabled")
 	case !rs.inJob(r, o):
 		d.settle(Deny, RuleJob, r.employee.WiringAt, rs.jobKey(o))
 	case o.blockedBy != nil:

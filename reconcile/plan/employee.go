@@ -98,7 +98,7 @@ func (c *comparison) allowances(before, after *schema.Employee) {
 			ch.From, ch.To, ch.At = before.Mode.String(), after.Mode.String(), after.ModeAt.String()
 			ch.Sentence = fmt.Sprintf("%s will work %s (was: %s mode).", after.Slug, inMode(after.Mode), ch.From)
 		} else {
-			ch.From, ch.To, ch.At = fmt.Sprint(was[name]), fmt.Sprint(is[name]), cmp.Or(after.ControlLines["budget"], c.head.Company.At).String()
+			ch.From, ch.To, ch.At = fmt.Sprint(was[name]), fmt.Sprint(is[name]), cmp.Or(after.ControlLine("budget"), c.head.Company.At).String()
 			ch.Sentence = fmt.Sprintf("%s may use up to %s model tokens a %s (was: %s).", after.Slug, ch.To, strings.TrimPrefix(name, "tokens_per_"), ch.From)
 		}
 		c.add(ch)

@@ -28,7 +28,7 @@ func TestThePlanKnowsEveryPartOfACompany(t *testing.T) {
 		{schema.Limits{}, "MaxCents MaxCentsPerDay MaxPerDay Recipients Counterparties Hosts Until"},
 		{schema.Employee{}, `Slug Name Description Department Persona Enabled Defaults Interfaces Plugins Ceiling Controls
 			AcceptsFrom Without WantedSkills OwnSkills Inputs Timezone Memory Workflows Endpoints FirstTools Scopes
-			PersonaDigest WiringDigest At WiringAt ControlsAt ControlLines`},
+			PersonaDigest WiringDigest At WiringAt ControlsAt`},
 	} {
 		for field := range reflect.TypeOf(part.value).Fields() {
 			if field.IsExported() && !slices.Contains(strings.Fields(part.fields), field.Name) {

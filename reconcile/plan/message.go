@@ -37,7 +37,7 @@ func (c *comparison) senders(before, after *schema.Employee) {
 	}
 	ch := Change{
 		Effect: Narrows, Employee: after.Slug, Subject: "accepts_from", From: describeAudience(was), To: describeAudience(is),
-		At: cmp.Or(after.ControlLines["accepts_from"], after.ControlsAt).String(), Result: Result{Among: gained(was, is)},
+		At: cmp.Or(after.ControlLine("accepts_from"), after.ControlsAt).String(), Result: Result{Among: gained(was, is)},
 	}
 	ch.Sentence = fmt.Sprintf("%s will take messages from %s (was: %s).", after.Slug, ch.To, ch.From)
 	if lost := gained(is, was); len(lost) > 0 {

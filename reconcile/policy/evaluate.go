@@ -242,5 +242,5 @@ func placeOf(e errors.Error, otherwise schema.Pos) schema.Pos {
 }
 
 func position(pos token.Pos) schema.Pos {
-	return schema.Pos{File: pos.Filename(), Line: pos.Line(), Column: pos.Column()}
+	return schema.PosOf(pos.Filename(), pos.Line(), pos.Column())
 }

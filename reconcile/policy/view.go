@@ -127,7 +127,7 @@ func (v *viewer) place(e *schema.Employee, path []string) schema.Pos {
 	// A view's lists are sorted, so an index isn't that of the file.
 	item := func(refs []schema.Ref) schema.Pos {
 		if len(refs) == 0 {
-			return cmp.Or(e.ControlLines[path[0]], e.ControlsAt)
+			return cmp.Or(e.ControlLine(path[0]), e.ControlsAt)
 		}
 		names := set(schema.Names(refs))
 		index, _ := strconv.Atoi(path[1])
@@ -153,5 +153,5 @@ func (v *viewer) place(e *schema.Employee, path []string) schema.Pos {
 	case "accepts_from":
 		return item(e.AcceptsFrom)
 	}
-	return cmp.Or(e.ControlLines[path[0]], e.ControlsAt)
+	return cmp.Or(e.ControlLine(path[0]), e.ControlsAt)
 }
