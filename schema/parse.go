@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"cuelang.org/go/cue"
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -72,19 +73,16 @@ func (c *cursor) seek(offset int) Pos {
 type jsonParser struct {
 	parser
 	cursor
-	tokens *json.Decoder
 }
 
 func parseJSON(file, text string) (*node, *syntaxError) {
-	p := jsonParser{parser{file: file}, newCursor(file, text), json.NewDecoder(strings.NewReader(text))}
-	// The token reader's offsets for errors are unreliable, so syntax is checked first.
-	var invalid *json.SyntaxError
-	if errors.As(json.Unmarshal([]byte(text), new(json.RawMessage)), &invalid) {
+	p := jsonParser{parser{file: file}, newCursor(file, text)}
+	// gjson gives each value's offset, but takes the syntax on trust.
+	if invalid, is := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); is {
 		offset := max(int(invalid.Offset)-1, 0)
 		return nil, &syntaxError{p.seek(offset), "this isn't valid JSON: " + explainJSON(text, offset, invalid)}
 	}
-	p.tokens.UseNumber()
-	return p.value(0)
+	return p.value(gjson.Parse(text), 0)
 }
 
 func explainJSON(text string, offset int, err error) string {
@@ -106,48 +104,53 @@ func explainJSON(text string, offset int, err error) string {
 	return err.Error()
 }
 
-// token returns the next token and its place. The syntax is known to be valid.
-func (p *jsonParser) token() (json.Token, Pos) {
-	rest := strings.TrimLeft(p.text[p.tokens.InputOffset():], " \t\r\n,:")
-	token, _ := p.tokens.Token()
-	return token, p.seek(len(p.text) - len(rest))
-}
-
-func (p *jsonParser) value(depth int) (*node, *syntaxError) {
-	token, at := p.token()
-	if err := p.admit(at, depth); err != nil {
+func (p *jsonParser) value(v gjson.Result, depth int) (*node, *syntaxError) {
+	n := &node{kind: cue.ListKind, at: p.seek(v.Index)}
+	if err := p.admit(n.at, depth); err != nil {
 		return nil, err
 	}
-	switch token := token.(type) {
-	case string:
-		return &node{kind: cue.StringKind, at: at, value: token}, nil
-	case json.Number:
-		return &node{kind: numberKind(string(token)), at: at, value: string(token)}, nil
-	case bool:
-		return &node{kind: cue.BoolKind, at: at, value: strconv.FormatBool(token)}, nil
-	case nil:
-		return &node{kind: cue.NullKind, at: at, value: "null"}, nil
+	switch v.Type {
+	case gjson.String:
+		n.kind, n.value = cue.StringKind, unquote(v.Raw)
+	case gjson.Number:
+		n.kind, n.value = numberKind(v.Raw), strings.Clone(v.Raw)
+	case gjson.True, gjson.False:
+		n.kind, n.value = cue.BoolKind, v.String()
+	case gjson.Null:
+		n.kind, n.value = cue.NullKind, "null"
+	case gjson.JSON:
+		return n, p.children(n, v, depth)
 	}
-	n := &node{kind: cue.ListKind, at: at}
-	if token == json.Delim('{') {
+	return n, nil
+}
+
+func (p *jsonParser) children(n *node, v gjson.Result, depth int) *syntaxError {
+	if v.IsObject() {
 		n.kind = cue.StructKind
 	}
-	for p.tokens.More() {
-		var key json.Token
-		var keyAt Pos
+	for key, item := range v.ForEach {
+		var name Ref
 		if n.kind == cue.StructKind {
-			key, keyAt = p.token()
+			name = Ref{unquote(key.Raw), p.seek(key.Index)}
 		}
-		child, err := p.value(depth + 1)
+		child, err := p.value(item, depth+1)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		child.key, _ = key.(string)
-		child.keyAt = keyAt
+		child.key, child.keyAt = name.Name, name.At
 		n.children = append(n.children, child)
 	}
-	p.token()
-	return n, nil
+	return nil
+}
+
+// unquote returns a copy, so that a name doesn't keep its whole file in memory.
+func unquote(quoted string) string {
+	if !strings.Contains(quoted, `\`) {
+		return strings.Clone(quoted[1 : len(quoted)-1])
+	}
+	var text string
+	_ = json.Unmarshal([]byte(quoted), &text) // it is known to be valid
+	return text
 }
 
 func numberKind(number string) cue.Kind {
