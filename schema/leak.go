@@ -4,21 +4,22 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // No message here repeats the value that it is about.
 const keepOut = "keep it with `charter secret set`, and name it under `secrets` in a connection"
 
 // A credentialShape is how one issuer's credentials look. The expression is
-// tried only on text that has a hint, which is far cheaper to look for.
+// compiled and tried only for text that has a hint, which is far cheaper to look for.
 type credentialShape struct {
 	what    string
 	hints   []string
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 }
 
 func credential(what, hints, pattern string) credentialShape {
-	return credentialShape{what, strings.Split(hints, "|"), regexp.MustCompile(pattern)}
+	return credentialShape{what, strings.Split(hints, "|"), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
 }
 
 var credentialShapes = []credentialShape{
@@ -42,7 +43,7 @@ func findCredential(text string) (what string, offset int) {
 		if !slices.ContainsFunc(shape.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
 			continue
 		}
-		for _, at := range shape.pattern.FindAllStringIndex(text, -1) {
+		for _, at := range shape.pattern().FindAllStringIndex(text, -1) {
 			match := strings.ToUpper(text[at[0]:at[1]])
 			if !strings.Contains(match, "EXAMPLE") && !strings.Contains(match, "XXXXXXXX") && !strings.Contains(match, "00000000") {
 				return shape.what, at[0]

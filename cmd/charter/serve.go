@@ -58,7 +58,7 @@ func (s *serving) run(ctx context.Context, a *app, started func(*controller.Cont
 		return usagef("--log-format must be text or json, not %q", s.logFormat)
 	}
 	syscall.Umask(0o077) // the state's folder may be one that others can read
-	paceCollector(ctx)
+	paceCollector(ctx, controllerGarbage)
 	c, err := controller.Start(ctx, s.Options)
 	if err != nil {
 		return err

@@ -42,6 +42,7 @@ func buildWorkTree(ctx context.Context, previous *revision.Revision) (*revision.
 	if err != nil {
 		return nil, err
 	}
+	paceCollector(ctx, commandGarbage)
 	tree, err := source.Snapshot(os.DirFS(root))
 	if err != nil {
 		return nil, err

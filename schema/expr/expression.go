@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const quotedForm = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`
@@ -16,8 +17,10 @@ var (
 	quoteEscape = regexp.MustCompile(`\\(["'])`)
 	// The last choice matches a stray character, so that it can be reported.
 	expressionToken = regexp.MustCompile(`(?s)` + quotedForm + `|\{\{[^{}]*\}\}|\|\||&&|[=!<>]=|[^\s"'{}|&=!<>()]+|\S`)
-	// The bounds keep exact arithmetic cheap.
-	numberForm = regexp.MustCompile(`^[+-]?(\d{1,200}(\.\d{0,200})?|\.\d{1,200})([eE][+-]?\d{1,3})?$`)
+	// The bounds keep exact arithmetic cheap. They make it slow to compile, so that waits for its first use.
+	numberForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[+-]?(\d{1,200}(\.\d{0,200})?|\.\d{1,200})([eE][+-]?\d{1,3})?$`)
+	})
 )
 
 // unquote drops the quotes. Only a quote can be escaped, so that a pattern keeps
@@ -171,7 +174,7 @@ func (p *parser) operand(wordIsText bool) (operand, error) {
 	}
 	root, _, dotted := strings.Cut(token, ".")
 	looksLikePath := token[0] == '{' || token == RootItem || dotted && nearestRoot(root) != ""
-	isConstant := numberForm.MatchString(token) || token == "true" || token == "false" || token == "null"
+	isConstant := numberForm().MatchString(token) || token == "true" || token == "false" || token == "null"
 	if isConstant || wordIsText && !looksLikePath {
 		return func(Scope) (Value, error) { return TextValue([]byte(token)), nil }, nil
 	}
@@ -219,7 +222,7 @@ func compare(a, comparator, b string) (bool, error) {
 }
 
 func asNumber(text string) *big.Rat {
-	if text = strings.TrimSpace(text); !numberForm.MatchString(text) {
+	if text = strings.TrimSpace(text); !numberForm().MatchString(text) {
 		return nil
 	}
 	number, _ := new(big.Rat).SetString(text)
