@@ -54,7 +54,7 @@ func (t *Table) Decide(call Call) Decision {
 				d.limit = limitUndeclared
 			}
 		}
-		t.walk(&d, r, o, control, cmp.Or(call.Mode, r.mode))
+		t.walk(&d, &r, o, control, cmp.Or(call.Mode, r.mode))
 		if d.Verdict == Allow {
 			t.checkBounds(&d, &call)
 		}
@@ -63,13 +63,13 @@ func (t *Table) Decide(call Call) Decision {
 }
 
 // walk gives the verdict before the company's bounds.
-func (rs *rules) walk(d *Decision, r row, o *operation, control *control, mode schema.Mode) {
+func (rs *rules) walk(d *Decision, r *row, o *operation, control *control, mode schema.Mode) {
 	rs.firstRow(d, r, o, control, mode)
 	rs.closeSideDoor(d, r, o)
 }
 
 // firstRow goes down the decision table. The first row that applies gives the verdict.
-func (rs *rules) firstRow(d *Decision, r row, o *operation, control *control, mode schema.Mode) {
+func (rs *rules) firstRow(d *Decision, r *row, o *operation, control *control, mode schema.Mode) {
 	var setting schema.Setting
 	if control != nil {
 		if setting = control.setting; d.limit != limitNone {
@@ -81,36 +81,36 @@ func (rs *rules) firstRow(d *Decision, r row, o *operation, control *control, mo
 	case !r.enabled:
 		d.settle(Deny, RuleHardLimit, r.employee.ControlLine("enabled"), "the employee is disabled")
 	case !rs.inJob(r, o):
-		d.settle(Deny, RuleJob, r.employee.WiringAt, rs.jobKey(o))
+		d.settle(Deny, RuleJob, r.wiringAt, rs.jobKey(o))
 	case o.blockedBy != nil:
 		d.settle(Deny, RuleLaw, o.blockedBy.at, o.blockedBy.Title)
 	case setting == schema.SettingBlocked:
-		d.settle(Deny, RuleBlocked, r.written[control.place].At, "")
+		d.settle(Deny, RuleBlocked, r.lines[control.place].at, "")
 	case mode == schema.ModePlan && o.Mark != schema.MarkRead:
-		d.settle(Deny, RulePlanMode, r.employee.ModeAt, "")
+		d.settle(Deny, RulePlanMode, r.modeAt, "")
 	case o.reserved != nil:
 		d.settle(AskOwner, RuleReserved, o.reserved.at, o.reserved.Title)
 	case ceiling >= 0:
 		d.settle(AskOwner, RuleCeiling, r.employee.Ceiling[ceiling].At, "")
 	case setting == schema.SettingApproval:
-		d.settle(Ask, RuleApproval, r.written[control.place].At, "")
+		d.settle(Ask, RuleApproval, r.lines[control.place].at, "")
 	case o.approval != nil:
 		d.settle(Ask, RuleToolApproval, *o.approval, "")
 	case setting == schema.SettingAlways:
-		d.settle(Allow, RuleAlways, r.written[control.place].At, "")
+		d.settle(Allow, RuleAlways, r.lines[control.place].at, "")
 	case o.Mark == schema.MarkCritical:
-		d.settle(AskOwner, RuleCritical, cmp.Or(o.At, r.employee.ControlsAt), "")
+		d.settle(AskOwner, RuleCritical, cmp.Or(o.At, r.controlsAt), "")
 	case mode == schema.ModeAutomatic && o.Mark.Gated(), mode == schema.ModeAsk && o.Mark != schema.MarkRead:
-		d.settle(Ask, RuleMode, r.employee.ModeAt, "")
+		d.settle(Ask, RuleMode, r.modeAt, "")
 	default:
-		d.settle(Allow, RuleMode, r.employee.ModeAt, "")
+		d.settle(Allow, RuleMode, r.modeAt, "")
 	}
 }
 
 // closeSideDoor holds a raw plugin call, or a declared tool, to the strictest verdict among
 // the operations that it could perform. Its arguments can't be measured, so it is
 // past every limit. The mode has had its say on the raw call itself.
-func (rs *rules) closeSideDoor(d *Decision, r row, raw *operation) {
+func (rs *rules) closeSideDoor(d *Decision, r *row, raw *operation) {
 	for _, o := range raw.bound {
 		inner, control := Decision{Mark: o.Mark}, r.control(o.Name)
 		if control != nil && control.limited {

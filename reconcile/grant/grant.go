@@ -18,13 +18,13 @@ type Grant struct {
 // Grant walks the same table as Decide.
 func (t *Table) Grant(employee, operation string) Grant {
 	if r, hired := t.rows[employee]; hired {
-		return t.grant(r, operation)
+		return t.grant(&r, operation)
 	}
 	d := t.Decide(Call{Employee: employee, Operation: operation})
 	return Grant{Within: d, Past: d}
 }
 
-func (rs *rules) grant(r row, name string) Grant {
+func (rs *rules) grant(r *row, name string) Grant {
 	o, control := rs.operation(name), r.control(name)
 	g := Grant{Within: Decision{Employee: r.employee.Slug, Operation: name, Mark: o.Mark, Money: o.Money}}
 	rs.walk(&g.Within, r, o, control, r.mode)

@@ -12,7 +12,7 @@ import (
 // in * stands for the operations under it that the catalog doesn't list.
 func (t *Table) Job(employee string) (names []string) {
 	if r, hired := t.rows[employee]; hired {
-		for _, o := range t.wholeJob(r) {
+		for _, o := range t.wholeJob(&r) {
 			names = append(names, o.Name)
 		}
 	}
@@ -35,7 +35,7 @@ func (t *Table) Unattended(employee string) iter.Seq2[string, schema.Mark] {
 	}
 }
 
-func (rs *rules) findUnattended(r row) (allowed []*operation) {
+func (rs *rules) findUnattended(r *row) (allowed []*operation) {
 	for _, o := range rs.wholeJob(r) {
 		d := Decision{Mark: o.Mark}
 		if rs.walk(&d, r, o, r.control(o.Name), r.mode); d.Verdict == Allow {
@@ -45,7 +45,7 @@ func (rs *rules) findUnattended(r row) (allowed []*operation) {
 	return allowed
 }
 
-func (rs *rules) wholeJob(r row) (job []*operation) {
+func (rs *rules) wholeJob(r *row) (job []*operation) {
 	for _, capability := range r.capabilities {
 		job = append(append(job, rs.byCapability[capability]...), rs.operation(capability+".*"))
 	}

@@ -22,12 +22,18 @@ type Table struct {
 	warnings map[string]schema.Diagnostics // by employee, for those that have any
 }
 
-// row is what holds for one employee. Its terms choose the verdict. The rest
-// gives only the limits' values, and the line to cite.
+// row is what holds for one employee. Its terms choose the verdict. The rest gives
+// only the limits' values and the line to cite, copied here to be near at hand.
 type row struct {
 	*shared
-	employee *schema.Employee
-	written  []schema.Control // the employee's Controls, one step nearer
+	employee                     *schema.Employee
+	modeAt, wiringAt, controlsAt schema.Pos
+	lines                        []line // in the order of the employee's Controls
+}
+
+type line struct {
+	at     schema.Pos
+	limits schema.Limits
 }
 
 // shared is held once for all who have the same terms, so that most of what a
@@ -54,8 +60,9 @@ func Compile(company *schema.Company, previous *Table) (*Table, schema.Diagnosti
 		if e == nil {
 			continue
 		}
-		t.rows[e.Slug] = t.compileRow(e, alike)
-		if found := t.review(t.rows[e.Slug]); found != nil {
+		r := t.compileRow(e, alike)
+		t.rows[e.Slug] = r
+		if found := t.review(&r); found != nil {
 			t.warnings[e.Slug] = found
 		}
 	}
@@ -65,10 +72,15 @@ func Compile(company *schema.Company, previous *Table) (*Table, schema.Diagnosti
 func (rs *rules) compileRow(e *schema.Employee, alike map[string]*shared) row {
 	terms := rs.termsOf(e)
 	spelled := fmt.Sprintf("%#v", terms) // every field, whatever is added to them
-	r := row{alike[spelled], e, e.Controls}
+	r := row{alike[spelled], e, e.ModeAt, e.WiringAt, e.ControlsAt, make([]line, len(e.Controls))}
+	for i, c := range e.Controls {
+		if r.lines[i].at = c.At; c.Limits != nil {
+			r.lines[i].limits = *c.Limits
+		}
+	}
 	if r.shared == nil {
 		r.shared = &shared{terms: terms}
-		r.unattended = sync.OnceValue(func() []*operation { return rs.findUnattended(r) })
+		r.unattended = sync.OnceValue(func() []*operation { return rs.findUnattended(&r) })
 		alike[spelled] = r.shared
 	}
 	return r
@@ -78,11 +90,11 @@ func (rs *rules) compileRow(e *schema.Employee, alike map[string]*shared) row {
 func (t *Table) Day(now time.Time) string { return now.In(t.commons.Timezone).Format(time.DateOnly) }
 
 // review finds what an owner may be counting on in vain.
-func (rs *rules) review(r row) (warnings schema.Diagnostics) {
+func (rs *rules) review(r *row) (warnings schema.Diagnostics) {
 	if !r.enabled {
 		return nil
 	}
-	for _, control := range r.written {
+	for _, control := range r.employee.Controls {
 		if control.Setting != schema.SettingAlways {
 			continue
 		}

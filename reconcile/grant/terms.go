@@ -112,13 +112,13 @@ func (t *terms) control(name string) *control {
 }
 
 // limits returns nil for a control that has none, and for no control.
-func (r row) limits(c *control) *schema.Limits {
+func (r *row) limits(c *control) *schema.Limits {
 	if c == nil || !c.limited {
 		return nil
 	}
-	return r.written[c.place].Limits
+	return &r.lines[c.place].limits
 }
 
-func (rs *rules) inJob(r row, o *operation) bool {
+func (rs *rules) inJob(r *row, o *operation) bool {
 	return slices.Contains(r.capabilities, o.capability) || listing(r.job, o.Name) >= 0 || listing(rs.open, o.Name) >= 0
 }
