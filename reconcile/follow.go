@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
+
+	"github.com/charter-controller/charter/reconcile/forge"
+	"github.com/charter-controller/charter/reconcile/source"
 )
 
 const (
@@ -121,4 +125,30 @@ func (r *Reconciler) repair(ctx context.Context) bool {
 		r.Log.Warn("the mirror was checked", "rebuilt", rebuilt, "error", err)
 	}
 	return rebuilt
+}
+
+// fetchAt fetches one of the remote's refs, and fails with source.ErrStale unless it is at the commit.
+func (r *Reconciler) fetchAt(ctx context.Context, ref, commit string) error {
+	ctx, cancel := context.WithTimeout(ctx, r.FetchTimeout)
+	defer cancel()
+	head, err := r.Repo.FetchRef(ctx, *r.Remote, ref)
+	if err == nil && head != commit {
+		return fmt.Errorf("%w: %s is no longer at %s", source.ErrStale, ref, Short(commit))
+	}
+	return err
+}
+
+// CheckWebhook verifies a delivery from the forge. All that a delivery can do
+// is hasten a fetch, so a replayed one is harmless and its body isn't read.
+func (r *Reconciler) CheckWebhook(secret Secret, header http.Header, body []byte) error {
+	live := r.Current().Live
+	settings := live.Company.Forge
+	if settings == nil || settings.WebhookSecret == "" {
+		return errors.New("charter.yaml has no forge.webhook_secret")
+	}
+	key, err := secret(live.Revision, settings.WebhookSecret)
+	if err != nil {
+		return err
+	}
+	return forge.Verify(settings.Type, []byte(key), header, body)
 }

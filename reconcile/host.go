@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
-	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
-	"github.com/charter-controller/charter/schema"
 )
 
 // Receive judges one push to the hosted repository, while the pusher waits. A
@@ -62,11 +59,7 @@ func (r *Reconciler) receiveLive(ctx context.Context, push *source.Push, person 
 	}
 	result = "live"
 	r.pushToLive.Store(int64(time.Since(arrived)))
-	messages = fmt.Sprintf("Live: %s (was %s). %s\n%s", Short(a.Commit), Short(before.Commit), a.plan.Summary(), a.plan.Text())
-	for _, line := range applied {
-		messages += "  " + plan.Plain(line) + "\n"
-	}
-	return messages + listDiagnostics(newWarnings(before.Warnings, a.Warnings)), nil
+	return fmt.Sprintf("Live: %s (was %s). %s", Short(a.Commit), Short(before.Commit), describeLive(before, a.Version, a.plan, applied)), nil
 }
 
 // land moves the hosted branch to a commit that was admitted, and makes that live. Hold mu.
@@ -91,43 +84,4 @@ func (r *Reconciler) receiveOther(ctx context.Context, push *source.Push) error 
 	p, err := r.preview(ctx, push.Objects, push.New)
 	describePreview(push.Messages, r.Branch, p, err)
 	return nil
-}
-
-func describePreview(out io.Writer, branch string, p *plan.Plan, err error) {
-	var invalid *revision.Invalid
-	switch {
-	case errors.As(err, &invalid):
-		fmt.Fprintf(out, "Stored, not applied. Merged into %s, it would have errors:\n%s", branch, listDiagnostics(invalid.Diagnostics.Errors()))
-	case err != nil:
-		fmt.Fprintf(out, "Stored, not applied. It can't be planned against %s: %v.\n", branch, err)
-	default:
-		fmt.Fprintf(out, "Stored, not applied. Merged into %s: %s\n%s", branch, p.Summary(), p.Text())
-	}
-}
-
-// maxListed keeps a push's reply readable. `charter check` lists all.
-const maxListed = 50
-
-func listDiagnostics(found schema.Diagnostics) (text string) {
-	for _, d := range found[:min(len(found), maxListed)] {
-		text += "  " + plan.Plain(d.String()) + "\n"
-	}
-	if len(found) > maxListed {
-		text += fmt.Sprintf("  and %d more, which `charter check` lists\n", len(found)-maxListed)
-	}
-	return text
-}
-
-func newWarnings(before, after schema.Diagnostics) (added schema.Diagnostics) {
-	type identity struct{ file, message string }
-	known := make(map[identity]bool, len(before))
-	for _, d := range before {
-		known[identity{d.File, d.Message}] = true
-	}
-	for _, d := range after {
-		if !known[identity{d.File, d.Message}] {
-			added = append(added, d)
-		}
-	}
-	return added
 }

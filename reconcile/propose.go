@@ -227,17 +227,3 @@ func (r *Reconciler) openPullRequest(ctx context.Context, live Version, secret S
 	title, _, _ := strings.Cut(message, "\n")
 	return client.OpenPullRequest(ctx, branch, r.Branch, title, plan.Escape(p.Changes[0].Sentence))
 }
-
-// ReadFile returns a file of a revision, or nothing if there is none.
-func (v Version) ReadFile(path string) ([]byte, error) {
-	return readFile(v.Tree, path, schema.MaxFileSize)
-}
-
-func readFile(tree schema.Tree, path string, limit int64) ([]byte, error) {
-	at, found, err := source.Find(tree, path)
-	if err != nil || !found {
-		return nil, err
-	}
-	content, err := tree.Read(at.Hash, limit)
-	return append([]byte{}, content...), err
-}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
@@ -88,11 +87,11 @@ func (r *Reconciler) report(ctx context.Context, link *forgeLink, secret Secret)
 	// The hour is part of the basis, so that a sign-off which expires turns its status red.
 	basis := fmt.Sprint(state.Live.Commit, state.Tip, r.Now().Truncate(time.Hour).Unix())
 	return errors.Join(err, link.reporter.Review(ctx, basis, func(ctx context.Context, pull forge.PullRequest) (forge.Report, error) {
-		return r.review(ctx, pull, link.client.CommentLimit())
+		return r.reportOn(ctx, pull, link.client.CommentLimit())
 	}))
 }
 
-func (r *Reconciler) review(ctx context.Context, pull forge.PullRequest, limit int) (forge.Report, error) {
+func (r *Reconciler) reportOn(ctx context.Context, pull forge.PullRequest, limit int) (forge.Report, error) {
 	if err := r.fetchAt(ctx, pull.Ref, pull.Head); err != nil {
 		return forge.Report{}, err
 	}
@@ -126,17 +125,6 @@ func (r *Reconciler) review(ctx context.Context, pull forge.PullRequest, limit i
 	return forge.Report{State: state, Summary: p.Summary(), Comment: p.Markdown(limit-len(link)) + link}, nil
 }
 
-// fetchAt fetches one of the remote's refs, and fails with source.ErrStale unless it is at the commit.
-func (r *Reconciler) fetchAt(ctx context.Context, ref, commit string) error {
-	ctx, cancel := context.WithTimeout(ctx, r.FetchTimeout)
-	defer cancel()
-	head, err := r.Repo.FetchRef(ctx, *r.Remote, ref)
-	if err == nil && head != commit {
-		return fmt.Errorf("%w: %s is no longer at %s", source.ErrStale, ref, Short(commit))
-	}
-	return err
-}
-
 // noteLive remembers the merges that went live, for their pull requests. Hold mu.
 func (r *Reconciler) noteLive(before, tip string) {
 	for commit, n := tip, 0; commit != before && n < maxSteps; n++ {
@@ -152,18 +140,3 @@ func (r *Reconciler) noteLive(before, tip string) {
 
 // maxUnreported bounds the list when there is no forge to tell.
 const maxUnreported = 500
-
-// CheckWebhook verifies a delivery from the forge. All that a delivery can do
-// is hasten a fetch, so a replayed one is harmless and its body isn't read.
-func (r *Reconciler) CheckWebhook(secret Secret, header http.Header, body []byte) error {
-	live := r.Current().Live
-	settings := live.Company.Forge
-	if settings == nil || settings.WebhookSecret == "" {
-		return errors.New("charter.yaml has no forge.webhook_secret")
-	}
-	key, err := secret(live.Revision, settings.WebhookSecret)
-	if err != nil {
-		return err
-	}
-	return forge.Verify(settings.Type, []byte(key), header, body)
-}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/charter-controller/charter/reconcile/grant"
 	"github.com/charter-controller/charter/reconcile/revision"
+	"github.com/charter-controller/charter/reconcile/source"
 	"github.com/charter-controller/charter/schema"
 )
 
@@ -58,4 +59,18 @@ func (s *State) Decide(call grant.Call, modeIn func(schema.Mode) schema.Mode, no
 		}
 	}
 	return decision, s.Live
+}
+
+// ReadFile returns a file of a revision, or nothing if there is none.
+func (v Version) ReadFile(path string) ([]byte, error) {
+	return readFile(v.Tree, path, schema.MaxFileSize)
+}
+
+func readFile(tree schema.Tree, path string, limit int64) ([]byte, error) {
+	at, found, err := source.Find(tree, path)
+	if err != nil || !found {
+		return nil, err
+	}
+	content, err := tree.Read(at.Hash, limit)
+	return append([]byte{}, content...), err
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"github.com/charter-controller/charter/reconcile/plan"
 	"github.com/charter-controller/charter/reconcile/revision"
 	"github.com/charter-controller/charter/reconcile/source"
 )
@@ -103,11 +102,7 @@ func (w *WorkTree) load(ctx context.Context) error {
 	} else if before.Live.Commit != v.Commit || before.Sync != Synced {
 		applied := w.goLive(v)
 		changes := w.reviewer.Review(before.Live.Revision, built, "", w.Now())
-		fmt.Fprintf(w.out, "Live. As a push: %s\n%s", changes.Summary(), changes.Text())
-		for _, line := range applied {
-			fmt.Fprintln(w.out, "  "+plan.Plain(line))
-		}
-		fmt.Fprint(w.out, listDiagnostics(newWarnings(before.Live.Warnings, built.Warnings)))
+		fmt.Fprint(w.out, "Live. As a push: ", describeLive(before.Live, v, changes, applied))
 	}
 	return nil
 }
@@ -117,8 +112,8 @@ func (w *WorkTree) refuse(err error) {
 	defer w.mu.Unlock()
 	w.update(func(s *State) { s.Sync, s.Reason = Invalid, err.Error() })
 	details := "  " + err.Error()
-	if invalid := new(*revision.Invalid); errors.As(err, invalid) {
-		details = listDiagnostics((*invalid).Diagnostics.Errors())
+	if invalid, ok := errors.AsType[*revision.Invalid](err); ok {
+		details = listDiagnostics(invalid.Diagnostics.Errors())
 	}
 	fmt.Fprintf(w.out, "Not live; the last good save is still running.\n%s\n", strings.TrimSuffix(details, "\n"))
 }

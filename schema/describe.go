@@ -7,8 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"cuelang.org/go/cue"
 )
 
 // Description is what a package says of itself, before it is in any company.
@@ -155,21 +153,8 @@ func (d *describer) collection() {
 	}
 }
 
-// require reads a name, a list of names or of {name, version, optional}, or names with their ranges.
 func (d *describer) require(kind Kind, list *node) {
-	items := list.all()
-	if list.is(cue.StringKind) {
-		items = []*node{list}
-	}
-	for _, n := range items {
-		name, versions := n.get("name", "slug").text(), n.get("version").text()
-		if list.is(cue.StructKind) {
-			name, versions = n.key, cmp.Or(versions, n.text())
-		} else if n.is(cue.StringKind) {
-			name = n.text()
-		}
-		if name != "" {
-			d.Requires = append(d.Requires, Requirement{kind, strings.TrimSuffix(name+"@"+versions, "@"), n.get("optional").flag(false)})
-		}
+	for _, needed := range dependenciesIn(list) {
+		d.Requires = append(d.Requires, Requirement{kind, strings.TrimSuffix(needed.Name+"@"+needed.versions, "@"), needed.Optional})
 	}
 }

@@ -66,6 +66,10 @@ func (ds *Diagnostics) Warnf(at Pos, format string, args ...any) {
 	*ds = append(*ds, Diagnostic{SeverityWarning, at, fmt.Sprintf(format, args...)})
 }
 
+func (ds *Diagnostics) givenTwice(name Ref, first int32) {
+	ds.Errorf(name.At, "%q is given twice; it is also on line %d", name.Name, first)
+}
+
 // Errors returns the diagnostics that are not warnings.
 func (ds Diagnostics) Errors() Diagnostics {
 	var errs Diagnostics

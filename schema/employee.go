@@ -262,3 +262,8 @@ func (n *node) put(path string, value node) bool {
 	n.children = append(n.children, &value)
 	return true
 }
+
+// Accepts reports whether a coworker may hand the employee work by message. A nil employee accepts none.
+func (e *Employee) Accepts(sender string) bool {
+	return e != nil && (e.AcceptsFrom == nil || slices.ContainsFunc(e.AcceptsFrom, func(from Ref) bool { return from.Name == sender }))
+}

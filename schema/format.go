@@ -129,3 +129,19 @@ func (f *Format) parse(file, text string, found *Diagnostics) (root *node, body 
 	}
 	return root, body
 }
+
+// parseLoose parses a file that is in no company. A nil content is an absent file.
+func (f *Format) parseLoose(file string, content []byte, found *Diagnostics) *node {
+	if content == nil {
+		return nil
+	}
+	text, err := "", ErrTooLarge
+	if len(content) <= MaxFileSize {
+		text, err = PlainText(content)
+	}
+	if !found.isText(file, text, err) {
+		return nil
+	}
+	values, _ := f.parse(file, text, found)
+	return values
+}

@@ -100,58 +100,6 @@ func (c *Company) linkEmployees(previous *Company) {
 	}
 }
 
-// namer finds employees by the names that other files use.
-type namer struct {
-	*Company
-	found    *Diagnostics
-	display  map[string][]string
-	nameless bool
-	guesses  int
-}
-
-// maxGuesses bounds the searches for a nearest name, each of which reads every name.
-const maxGuesses = 50
-
-func (n *namer) checkSlug(name Ref) bool {
-	if n.Employee(name.Name) != nil {
-		return true
-	}
-	n.found.Errorf(name.At, "there is no employee %q%s", name.Name, n.guess(name.Name))
-	return false
-}
-
-func (n *namer) guess(name string) string {
-	if n.guesses++; n.guesses > maxGuesses {
-		return ""
-	}
-	return DidYouMean(name, n.Slugs)
-}
-
-// resolve also takes a display name, as Nebo's files use.
-func (n *namer) resolve(name Ref) (Ref, bool) {
-	if n.Employee(name.Name) != nil {
-		return name, true
-	}
-	if n.display == nil {
-		n.display = map[string][]string{}
-		for _, e := range n.Employees {
-			n.nameless = n.nameless || e.nameless
-			for _, spelling := range slices.Compact([]string{fold(e.Name), fold(e.Slug)}) {
-				n.display[spelling] = append(n.display[spelling], e.Slug)
-			}
-		}
-	}
-	switch slugs := n.display[fold(name.Name)]; len(slugs) {
-	case 0:
-		return name, !n.nameless && n.checkSlug(name)
-	case 1:
-		return Ref{slugs[0], name.At}, true
-	default:
-		n.found.Errorf(name.At, "%q could be %s; use the folder's name", name.Name, ListOf(slugs, "or"))
-		return name, false
-	}
-}
-
 func (c *Commons) linkEmployee(source *Employee) *Employee {
 	e, r := new(*source), &reader{}
 	e.Defaults = source.over(c.Defaults)
@@ -196,14 +144,14 @@ func (c *Commons) linkEmployee(source *Employee) *Employee {
 func (c *Commons) shortNames(references []Ref) []Ref {
 	short := slices.Clone(references)
 	for i := range short {
-		short[i].Name = c.shortName(short[i].Name)
+		short[i].Name = c.ShortName(short[i].Name)
 	}
 	return short
 }
 
 func (c *Commons) linkWorkflow(e *Employee, w Workflow, answers map[string]json.RawMessage) *Workflow {
 	var defaults map[string]json.RawMessage
-	if standalone := c.Workflows[c.shortName(w.ref.Name)]; standalone != nil {
+	if standalone := c.Workflows[c.ShortName(w.ref.Name)]; standalone != nil {
 		graph := *standalone.Graph
 		graph.Description = cmp.Or(w.Description, graph.Description)
 		if len(w.Emits) > 0 {
@@ -235,7 +183,7 @@ func (c *Commons) linkWorkflow(e *Employee, w Workflow, answers map[string]json.
 		t.Digest = DigestOf(t.Digest.String(), t.Folder.Path)
 	case TriggerWatch:
 		t.Watch = new(*t.Watch)
-		t.Watch.Target.Name = c.shortName(t.Watch.Target.Name)
+		t.Watch.Target.Name = c.ShortName(t.Watch.Target.Name)
 		command, _ := expr.FillInputs(t.Watch.Command, e.Input)
 		t.Digest = DigestOf(t.Digest.String(), t.Watch.Target.Name, command)
 	}

@@ -28,17 +28,17 @@ func Load(tree Tree, previous *Company) (*Company, Diagnostics, error) {
 		return nil, r.Diagnostics, nil
 	}
 	company := &Company{
-		sources:  listOf(r, top["employees"], "", (*reader).employeePackage),
+		sources:  readList(r, top["employees"], "", (*reader).employeePackage),
 		Commons:  r.commons(top, previous.Commons),
-		Teams:    listOf(r, top["teams"], "", (*reader).team),
-		Tests:    slices.Concat(listOf(r, top["tests"], ".yaml", (*reader).tests)...),
-		Policies: listOf(r, top["policy"], ".cue", (*reader).file),
-		Signoffs: listOf(r, top["signoffs"], ".signoff", (*reader).file),
-		Secrets:  byStem(r, top["secrets"], ".age", (*reader).sealed),
+		Teams:    readList(r, top["teams"], "", (*reader).team),
+		Tests:    slices.Concat(readList(r, top["tests"], ".yaml", (*reader).tests)...),
+		Policies: readList(r, top["policy"], ".cue", (*reader).file),
+		Signoffs: readList(r, top["signoffs"], ".signoff", (*reader).file),
+		Secrets:  readMap(r, top["secrets"], ".age", (*reader).sealed),
 		parts:    l.parts,
 	}
 	maps.DeleteFunc(company.Secrets, func(_ string, file Hash) bool { return file == Hash{} })
-	slices.SortFunc(rest, byName)
+	slices.SortFunc(rest, compareNames)
 	readEach(r, ".", rest, (*reader).misplaced)
 
 	if l.failure != nil {
@@ -65,13 +65,13 @@ func (r *reader) commons(top contents, previous *Commons) *Commons {
 		layers = append(layers, readOne(r, top[name], (*reader).layer))
 	}
 	c.Packages = readOne(r, top["charter.lock"], (*reader).lock)
-	c.Skills = byStem(r, top["skills"], "", (*reader).skill)
-	c.Workflows = byStem(r, top["workflows"], "", (*reader).standalone)
+	c.Skills = readMap(r, top["skills"], "", (*reader).skill)
+	c.Workflows = readMap(r, top["workflows"], "", (*reader).standalone)
 	catalogStart := len(r.Diagnostics)
 	own := readOne(r, top["catalog.yaml"], (*reader).ownOperations)
-	c.Plugins = byStem(r, top["plugins"], "", (*reader).plugin)
-	c.Connections = listOf(r, top["connections"], ".yaml", (*reader).connection)
-	c.Pins = byStem(r, top["pins"], ".json", (*reader).pins)
+	c.Plugins = readMap(r, top["plugins"], "", (*reader).plugin)
+	c.Connections = readList(r, top["connections"], ".yaml", (*reader).connection)
+	c.Pins = readMap(r, top["pins"], ".json", (*reader).pins)
 
 	var hashes []string
 	for _, name := range commonNames {

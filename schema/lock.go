@@ -51,8 +51,8 @@ func (c *Commons) indexCodes() {
 // NameOfCode returns the folder name of the package that has an install code, if one has.
 func (c *Commons) NameOfCode(code string) string { return c.codes[strings.ToUpper(code)] }
 
-// shortName turns @org/skills/x@^1, skills/x or an install code into the folder name x.
-func (c *Commons) shortName(reference string) string {
+// ShortName turns @org/skills/x@^1, skills/x or an install code into the folder name x.
+func (c *Commons) ShortName(reference string) string {
 	name, _, _ := strings.Cut(strings.TrimPrefix(reference, "@"), "@")
 	return cmp.Or(c.NameOfCode(name), path.Base(name))
 }

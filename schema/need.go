@@ -35,10 +35,10 @@ type lack struct {
 func (c *Commons) lacks(e *Employee, w *Workflow, stage string) []lack {
 	n := needs{Commons: c, employee: e, stage: stage, said: map[string]bool{}, excused: map[string]bool{}}
 	for _, name := range e.Without {
-		n.excused[c.shortName(name)] = true
+		n.excused[c.ShortName(name)] = true
 	}
 	if w.ref.Name != "" {
-		n.add(w.ref.At, "add the workflow %s to workflows/%s", c.shortName(w.ref.Name), DidYouMean(c.shortName(w.ref.Name), maps.Keys(c.Workflows)))
+		n.add(w.ref.At, "add the workflow %s to workflows/%s", c.ShortName(w.ref.Name), DidYouMean(c.ShortName(w.ref.Name), maps.Keys(c.Workflows)))
 	}
 	for _, plugin := range e.Plugins {
 		n.plugin(plugin)
@@ -60,7 +60,7 @@ func (c *Commons) lacks(e *Employee, w *Workflow, stage string) []lack {
 
 // Skill finds a skill by any of its spellings. An employee's own comes first.
 func (c *Commons) Skill(e *Employee, reference string) *Skill {
-	name := c.shortName(reference)
+	name := c.ShortName(reference)
 	return cmp.Or(e.OwnSkills[name], c.Skills[name])
 }
 
@@ -100,7 +100,7 @@ func (n *needs) input(key Ref) {
 }
 
 func (n *needs) plugin(reference Ref) {
-	if name := n.shortName(reference.Name); n.Plugins[name] == nil && !n.excused[name] {
+	if name := n.ShortName(reference.Name); n.Plugins[name] == nil && !n.excused[name] {
 		n.add(reference.At, "add the plugin %s to plugins/", name)
 	}
 }
@@ -114,7 +114,7 @@ func (n *needs) skills(references ...Ref) {
 					n.plugin(plugin)
 				}
 			}
-		} else if name := n.shortName(reference.Name); !n.excused[name] {
+		} else if name := n.ShortName(reference.Name); !n.excused[name] {
 			n.note(lack{Need{"add the skill " + name + " to skills/", reference.At}, "add these skills to skills/, or list them under `without` in controls.yaml", name})
 		}
 	}
@@ -237,7 +237,7 @@ func (c *Commons) warnOfNeeds(e *Employee, found *Diagnostics) {
 		}
 	}
 	sentence := func(l lack) string {
-		return fewOf(lacking[l.Message], 4) + " can't run until you " + cmp.Or(l.several, l.Message)
+		return FewOf(lacking[l.Message], 4) + " can't run until you " + cmp.Or(l.several, l.Message)
 	}
 	names := map[string][]string{}
 	for _, l := range all {
@@ -246,17 +246,9 @@ func (c *Commons) warnOfNeeds(e *Employee, found *Diagnostics) {
 	for _, l := range all {
 		switch alike := names[sentence(l)]; {
 		case len(alike) == 1:
-			found.Warnf(l.At, "%s can't run until you %s", fewOf(lacking[l.Message], 4), l.Message)
+			found.Warnf(l.At, "%s can't run until you %s", FewOf(lacking[l.Message], 4), l.Message)
 		case alike[0] == l.name:
-			found.Warnf(l.At, "%s: %s", sentence(l), fewOf(alike, 40))
+			found.Warnf(l.At, "%s: %s", sentence(l), FewOf(alike, 40))
 		}
 	}
-}
-
-// fewOf lists names, and counts those past the most that a sentence can carry.
-func fewOf(names []string, most int) string {
-	if len(names) > most {
-		names = append(names[:most-1:most-1], fmt.Sprintf("%d more", len(names)-most+1))
-	}
-	return ListOf(names, "and")
 }

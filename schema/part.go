@@ -60,17 +60,18 @@ func readOne[T any](r *reader, e entry, read func(*reader, entry) T) (value T) {
 // readMembers reads a folder's subfolders, or with an extension its files, in order of name.
 func readMembers[T any](r *reader, folder entry, extension string, read func(*reader, entry) T) ([]T, []entry) {
 	members := r.members(folder, extension)
-	slices.SortFunc(members, byName)
+	slices.SortFunc(members, compareNames)
 	return readEach(r, folder.path, members, read), members
 }
 
-func listOf[T any](r *reader, folder entry, extension string, read func(*reader, entry) T) []T {
+// readList is readMembers without the entries.
+func readList[T any](r *reader, folder entry, extension string, read func(*reader, entry) T) []T {
 	values, _ := readMembers(r, folder, extension, read)
 	return values
 }
 
-// byStem is keyed by each member's name, less the extension.
-func byStem[T any](r *reader, folder entry, extension string, read func(*reader, entry) T) map[string]T {
+// readMap is keyed by each member's name, less the extension.
+func readMap[T any](r *reader, folder entry, extension string, read func(*reader, entry) T) map[string]T {
 	values, members := readMembers(r, folder, extension, read)
 	named := make(map[string]T, len(members))
 	for i, value := range values {
@@ -79,7 +80,7 @@ func byStem[T any](r *reader, folder entry, extension string, read func(*reader,
 	return named
 }
 
-func byName(a, b entry) int { return strings.Compare(a.Name, b.Name) }
+func compareNames(a, b entry) int { return strings.Compare(a.Name, b.Name) }
 
 func inParallel(count int, do func(i int)) {
 	var next atomic.Int64

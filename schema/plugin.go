@@ -114,7 +114,7 @@ func (r *reader) named(list *node) []*node {
 	for _, item := range r.atMost(maxEntries, list) {
 		name := item.get("name")
 		if line, taken := lines[name.value]; taken {
-			r.Errorf(name.at, "%q is given twice; it is also on line %d", name.value, line)
+			r.givenTwice(name.ref(), line)
 		}
 		lines[name.value] = name.at.Line
 	}
@@ -134,7 +134,7 @@ func (r *reader) bindings(nodes []*node) map[string]Binding {
 	for _, n := range nodes {
 		template, err := op.ParseTemplate(n.value)
 		if twin, taken := bindings[n.key]; taken {
-			r.Errorf(n.keyAt, "%q is given twice; it is also on line %d", n.key, twin.Operation.At.Line)
+			r.givenTwice(n.keyRef(), twin.Operation.At.Line)
 		} else if err != nil {
 			r.Errorf(n.at, "%v", err)
 		} else if r.operationName(n.keyRef()) {

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -44,41 +43,4 @@ func (p *Plugin) Admits(name string) bool {
 	}
 	declared := slices.ContainsFunc(p.Variables, func(v Variable) bool { return v.Name == name })
 	return !lists(p.envDeny) && (len(p.envAllow) == 0 || declared || lists(p.envAllow))
-}
-
-// Dependency is another plugin whose program this one runs.
-type Dependency struct {
-	Ref
-	Optional bool
-}
-
-// dependencies reads a list of names or of {name, optional}, or names with their versions.
-func (r *reader) dependencies(list *node) (found []Dependency) {
-	for _, n := range r.atMost(maxEntries, list) {
-		name := n.get("name", "slug").ref()
-		if list.is(cue.StructKind) {
-			name = n.keyRef()
-		} else if n.is(cue.StringKind) {
-			name = n.ref()
-		}
-		if name.Name != "" {
-			found = append(found, Dependency{name, n.get("optional").flag(false)})
-		}
-	}
-	return found
-}
-
-// DependenciesOf returns the plugins that one depends on, at any depth, or names one that is missing.
-func (c *Commons) DependenciesOf(plugin *Plugin) ([]*Plugin, error) {
-	all := []*Plugin{plugin}
-	for i := 0; i < len(all); i++ {
-		for _, d := range all[i].Dependencies {
-			if needed := c.Plugins[c.shortName(d.Name)]; needed == nil && !d.Optional {
-				return nil, fmt.Errorf("add the plugin %s to plugins/, since %s depends on it", c.shortName(d.Name), all[i].Slug)
-			} else if needed != nil && !slices.Contains(all, needed) {
-				all = append(all, needed)
-			}
-		}
-	}
-	return all[1:], nil
 }

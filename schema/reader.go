@@ -155,17 +155,25 @@ func (r *reader) text(file entry) (string, bool) {
 	if file.path == "" || !r.is(file, EntryFile) {
 		return "", false
 	}
-	data, err := r.decoded(file)
-	if errors.Is(err, ErrTooLarge) {
-		r.Errorf(file.at(), "the file is larger than %d MiB, which is the limit", MaxFileSize>>20)
-	} else if err != nil {
-		r.Errorf(file.at(), "the file can't be read: %v", err)
-	} else if invalid := invalidText(file.path, data); invalid != nil {
-		r.Errorf(invalid.at, "%s", invalid.message)
-	} else if !r.leaks(file, data) {
-		return data, true
+	text, err := r.decoded(file)
+	if !r.isText(file.path, text, err) || r.leaks(file, text) {
+		return "", false
 	}
-	return "", false
+	return text, true
+}
+
+// isText reports what keeps a file from being parsed, given how reading it went.
+func (ds *Diagnostics) isText(file, text string, err error) bool {
+	if errors.Is(err, ErrTooLarge) {
+		ds.Errorf(Pos{File: file}, "the file is larger than %d MiB, which is the limit", MaxFileSize>>20)
+	} else if err != nil {
+		ds.Errorf(Pos{File: file}, "the file can't be read: %v", err)
+	} else if invalid := invalidText(file, text); invalid != nil {
+		ds.Errorf(invalid.at, "%s", invalid.message)
+	} else {
+		return true
+	}
+	return false
 }
 
 // document returns a file's validated values and its prose. The values are nil

@@ -73,3 +73,6 @@ func (c *Company) warnOfMissingSecrets(found *Diagnostics) {
 		}
 	}
 }
+
+// SecretRef says where a secret is: env:NAME, file:PATH or age:NAME.
+type SecretRef string

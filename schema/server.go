@@ -53,7 +53,7 @@ func (r *reader) endpoints(list *node) map[string]Endpoint {
 		method := strings.ToUpper(cmp.Or(n.get("method").text(), http.MethodGet))
 		switch twin, taken := endpoints[name.value]; {
 		case taken:
-			r.Errorf(name.at, "%q is given twice; it is also on line %d", name.value, twin.At.Line)
+			r.givenTwice(name.ref(), twin.At.Line)
 		case !slices.Contains([]string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}, method):
 			r.Errorf(n.get("method").at, "the method must be GET, HEAD, POST, PUT, PATCH or DELETE, not %.20q", method)
 		case !strings.HasPrefix(path.value, "/"):
@@ -121,8 +121,8 @@ func (c *Commons) checkConnections(found *Diagnostics) {
 	}
 	for _, plugin := range c.Plugins {
 		for _, d := range plugin.Dependencies {
-			if !d.Optional && c.Plugins[c.shortName(d.Name)] == nil {
-				found.Warnf(d.At, "%s can't run until you add the plugin %s to plugins/", plugin.Slug, c.shortName(d.Name))
+			if !d.Optional && c.Plugins[c.ShortName(d.Name)] == nil {
+				found.Warnf(d.At, "%s can't run until you add the plugin %s to plugins/", plugin.Slug, c.ShortName(d.Name))
 			}
 		}
 	}

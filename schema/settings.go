@@ -79,9 +79,6 @@ func (s *Settings) Signers() []string {
 	return names
 }
 
-// SecretRef says where a secret is: env:NAME, file:PATH or age:NAME.
-type SecretRef string
-
 // The sizes of a model that doesn't give its own.
 const (
 	DefaultContextTokens = 128_000
@@ -260,4 +257,13 @@ func (r *reader) zone(name Ref) *time.Location {
 	}
 	known, _ := zones.LoadOrStore(name.Name, zone)
 	return known.(*time.Location)
+}
+
+// ModelFor returns the model of a name, or else the default.
+func (s *Settings) ModelFor(name string) (Model, bool) {
+	m, found := s.Models[name]
+	if !found {
+		m, found = s.Models["default"]
+	}
+	return m, found
 }

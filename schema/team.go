@@ -56,3 +56,8 @@ func (t Team) linked(resolve func(Ref) (Ref, bool)) *Team {
 	slices.SortFunc(t.Members, func(a, b Ref) int { return strings.Compare(a.Name, b.Name) })
 	return &t
 }
+
+// Has reports whether an employee is a member.
+func (t *Team) Has(slug string) bool {
+	return slices.ContainsFunc(t.Members, func(member Ref) bool { return member.Name == slug })
+}

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func (c *Catalog) Knows(pattern op.Pattern) bool {
 
 // spellings yields what a name like this one could have meant: the operations,
 // or for a pattern, the patterns that match any.
-func (c *Catalog) spellings(like string) func(func(string) bool) {
+func (c *Catalog) spellings(like string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for name := range c.Operations {
 			if !strings.HasSuffix(like, "*") {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cuelang.org/go/cue"
@@ -204,7 +203,7 @@ func (v validator) dropRepeatedKeys(n *node) {
 	n.children = slices.DeleteFunc(n.children, func(child *node) bool {
 		line, repeated := lines[child.key]
 		if repeated {
-			v.Errorf(child.keyAt, "%q is given twice; it is also on line %d", child.key, line)
+			v.givenTwice(child.keyRef(), line)
 		} else {
 			lines[child.key] = child.keyAt.Line
 		}
@@ -286,20 +285,4 @@ func (s *shape) describe() string {
 		return "keys with values"
 	}
 	return "a number"
-}
-
-func quoted(names []string) []string {
-	out := make([]string, len(names))
-	for i, name := range names {
-		out[i] = strconv.Quote(name)
-	}
-	return out
-}
-
-// ListOf joins items as a sentence does: "a, b and c".
-func ListOf(items []string, conjunction string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " " + conjunction + " " + items[len(items)-1]
 }

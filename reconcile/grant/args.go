@@ -28,6 +28,12 @@ type Args struct {
 
 func (a *Args) fits(most int64) bool { return a.measured && a.Cents <= most }
 
+// Recipients returns the call's recipients, or nothing if any is unclear.
+func (a *Args) Recipients() []string { return a.recipients }
+
+// Hosts returns the hosts that the call names, or nothing if any is unclear.
+func (a *Args) Hosts() []string { return a.hosts }
+
 // ReadArgs measures a call's arguments, a JSON object. It looks at every depth
 // and every spelling of a key, since a tool may be as lenient.
 func ReadArgs(arguments json.RawMessage) (Args, error) {

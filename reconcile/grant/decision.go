@@ -78,14 +78,6 @@ func (d *Decision) settle(verdict Verdict, rule Rule, at schema.Pos, subject str
 	d.Verdict, d.Rule, d.At, d.subject = verdict, rule, at, subject
 }
 
-// Stricter returns the decision with the stricter verdict, and d if they agree.
-func (d Decision) Stricter(other Decision) Decision {
-	if other.Verdict < d.Verdict {
-		return other
-	}
-	return d
-}
-
 // Reason says why, in a person's words.
 func (d Decision) Reason() string {
 	switch d.Rule {

@@ -23,9 +23,3 @@ func (t *Table) CanGrant(employee, operation string) error {
 		return fmt.Errorf("%s (%s)", g.Within.Reason(), g.Within.At)
 	}
 }
-
-// Recipients returns the call's recipients, or nothing if any is unclear.
-func (a *Args) Recipients() []string { return a.recipients }
-
-// Hosts returns the hosts that the call names, or nothing if any is unclear.
-func (a *Args) Hosts() []string { return a.hosts }

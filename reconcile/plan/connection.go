@@ -36,7 +36,7 @@ func connectionsOf(company *schema.Company) (map[string]fact, map[string]*schema
 	for _, connection := range company.Connections {
 		about := "the plugin " + connection.Plugin.Name
 		if connection.Kind != schema.ConnectionPlugin {
-			about = fmt.Sprintf("the %s server %s", connection.Kind, cmp.Or(connection.URL, fmt.Sprintf("%q", connection.Command))) + reachOf(connection)
+			about = fmt.Sprintf("the %s server %s", connection.Kind, cmp.Or(connection.URL, fmt.Sprintf("%q", connection.Command))) + accessOf(connection)
 		}
 		if connection.Account != "" {
 			about += " as " + connection.Account
@@ -55,6 +55,20 @@ func connectionsOf(company *schema.Company) (map[string]fact, map[string]*schema
 		facts["connection "+connection.Name], byName[connection.Name] = fact{about, connection.Digest.String(), connection.At}, connection
 	}
 	return facts, byName
+}
+
+// accessOf says what a server on stdio is given beyond its own folder.
+func accessOf(connection *schema.Connection) (about string) {
+	if connection.Network {
+		about += ", with the network"
+	}
+	if len(connection.Read) > 0 {
+		about += ", reading " + schema.ListOf(connection.Read, "and")
+	}
+	if len(connection.Write) > 0 {
+		about += ", writing " + schema.ListOf(connection.Write, "and")
+	}
+	return about
 }
 
 func (c *comparison) connections() {
@@ -89,24 +103,6 @@ func (c *comparison) connections() {
 
 // secrets compares the encrypted files. Anyone can encrypt one, and its value
 // says who can call a hook, or where asks are sent. A connection's own is exempt.
-func (c *comparison) secrets() {
-	if maps.Equal(c.base.Company.Secrets, c.head.Company.Secrets) {
-		return
-	}
-	rotatable := c.rotations()
-	secretsOf := func(company *schema.Company) map[string]fact {
-		facts := map[string]fact{}
-		for name, hash := range company.Secrets {
-			if rotatable[name] {
-				continue
-			}
-			facts["secret "+name] = fact{"a password or key that a plan can't show", hash.String(), schema.Pos{File: "secrets/" + name + ".age"}}
-		}
-		return facts
-	}
-	c.facts(secretsOf(c.base.Company), secretsOf(c.head.Company), always(Narrows))
-}
-
 func (c *comparison) addUser(effect Effect, employee string, connection *schema.Connection, verb string) {
 	ch := Change{Effect: effect, Employee: employee, Subject: "use of " + connection.Name, From: "no", To: "yes", At: connection.At.String()}
 	if effect == Narrows {
@@ -162,7 +158,7 @@ func (c *comparison) reroutes(e *schema.Employee) {
 	slices.Sort(takers)
 	if takers = slices.Compact(takers); len(takers) > 0 {
 		c.add(Change{
-			Effect: Widens, Employee: e.Slug, Subject: "accounts", To: list(takers, 12), At: "connections", Result: Result{Among: takers},
+			Effect: Widens, Employee: e.Slug, Subject: "accounts", To: schema.FewOf(takers, 12), At: "connections", Result: Result{Among: takers},
 			Sentence: fmt.Sprintf("%s loses a connection or a plugin, so that work will go to another: %s.", e.Slug, schema.ListOf(takers, "and")),
 		})
 	}

@@ -117,7 +117,7 @@ func (c *comparison) laws() {
 			ch.To, rule = "asks an owner", "only an owner may let anyone "+schema.ListOf(does, "or")
 		}
 		who := slices.Sorted(maps.Keys(law.employees))
-		reach := "It changes what " + counted(len(who), "employee", "employees") + " may do: " + list(who, 4) + "."
+		reach := "It changes what " + counted(len(who), "employee", "employees") + " may do: " + schema.FewOf(who, 4) + "."
 		if len(who) == 0 {
 			reach = "It changes nothing for today's employees."
 		}

@@ -3,6 +3,8 @@ package plan
 import (
 	"fmt"
 	"strings"
+
+	"github.com/charter-controller/charter/schema"
 )
 
 // line is what a reader sees: one change, or several that can be judged as one.
@@ -106,7 +108,7 @@ func (l *line) sentence() string {
 		sentence = Plain(l.grant.sentence(l.Employee, fmt.Sprintf("do %d things", len(l.operations)))) + ": " + phrases(l.phrases) + "."
 	}
 	if len(l.employees) > 1 {
-		sentence = fmt.Sprintf("Each of %d employees (%s)%s", len(l.employees), list(l.employees, minGroup), strings.TrimPrefix(sentence, l.Employee))
+		sentence = fmt.Sprintf("Each of %d employees (%s)%s", len(l.employees), schema.FewOf(l.employees, minGroup), strings.TrimPrefix(sentence, l.Employee))
 	}
 	return sentence
 }
@@ -141,9 +143,9 @@ func (l *line) status(quorum int) string {
 	case !l.NeedsSignoff:
 		return ""
 	case l.Signed:
-		return "signed by " + list(l.SignedBy, 4)
+		return "signed by " + schema.FewOf(l.SignedBy, 4)
 	case len(l.SignedBy) > 0:
-		return fmt.Sprintf("signed by %s; needs %d more", list(l.SignedBy, 4), quorum-len(l.SignedBy))
+		return fmt.Sprintf("signed by %s; needs %d more", schema.FewOf(l.SignedBy, 4), quorum-len(l.SignedBy))
 	}
 	return "needs a sign-off"
 }

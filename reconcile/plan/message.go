@@ -19,7 +19,7 @@ func describeAudience(names []string) string {
 	if slices.Contains(names, anyone) {
 		return "every employee"
 	}
-	return cmp.Or(list(names, 12), "no one")
+	return cmp.Or(schema.FewOf(names, 12), "no one")
 }
 
 // gained returns who is in is and wasn't in was.

@@ -29,22 +29,22 @@ func (c *comparison) teams() {
 		}
 		at, members, oldMembers := now.At.String(), schema.Names(now.Members), schema.Names(old.Members)
 		if left := missing(oldMembers, members); len(left) > 0 {
-			c.add(Change{Effect: Narrows, Subject: subject + " leavers", At: at, Sentence: fmt.Sprintf("The %s loses %s.", subject, list(left, 12))})
-			c.Handoffs = append(c.Handoffs, Handoff{list(left, maxDrawn), "membership", subject, false})
+			c.add(Change{Effect: Narrows, Subject: subject + " leavers", At: at, Sentence: fmt.Sprintf("The %s loses %s.", subject, schema.FewOf(left, 12))})
+			c.Handoffs = append(c.Handoffs, Handoff{schema.FewOf(left, maxDrawn), "membership", subject, false})
 		}
 		if joined := missing(members, oldMembers); len(joined) > 0 {
-			ch := Change{Effect: Steers, Subject: subject + " members", From: list(oldMembers, 12), To: list(members, 12), At: at, Result: Result{Among: joined}}
-			ch.Sentence = fmt.Sprintf("The %s gains %s; its members can hand each other work.", subject, list(joined, 12))
+			ch := Change{Effect: Steers, Subject: subject + " members", From: schema.FewOf(oldMembers, 12), To: schema.FewOf(members, 12), At: at, Result: Result{Among: joined}}
+			ch.Sentence = fmt.Sprintf("The %s gains %s; its members can hand each other work.", subject, schema.FewOf(joined, 12))
 			if was[slug] == nil {
 				ch.Result.Exactly = now.Lead.Name
-				ch.Sentence = fmt.Sprintf("The %s is formed of %s, led by %s; they can hand each other work.", subject, list(joined, 12), now.Lead.Name)
+				ch.Sentence = fmt.Sprintf("The %s is formed of %s, led by %s; they can hand each other work.", subject, schema.FewOf(joined, 12), now.Lead.Name)
 			}
 			c.steer(&ch, c.vertices(members)...)
 			if ch.NeedsSignoff {
 				ch.Effect = Widens
 			}
 			c.add(ch)
-			c.Handoffs = append(c.Handoffs, Handoff{list(joined, maxDrawn), "membership", subject, true})
+			c.Handoffs = append(c.Handoffs, Handoff{schema.FewOf(joined, maxDrawn), "membership", subject, true})
 		}
 		if was[slug] != nil && now.Lead.Name != "" && old.Lead.Name != now.Lead.Name {
 			c.add(Change{

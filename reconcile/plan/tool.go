@@ -7,8 +7,8 @@ import (
 	"github.com/charter-controller/charter/schema"
 )
 
-// pinsOf gives each pinned tool. What a model reads of it is in the digest, with all the rest.
-func pinsOf(company *schema.Company) map[string]fact {
+// pinnedToolsOf gives each pinned tool. What a model reads of it is in the digest, with all the rest.
+func pinnedToolsOf(company *schema.Company) map[string]fact {
 	facts := map[string]fact{}
 	for _, connection := range company.Connections {
 		for name, pin := range company.Pins[connection.Name].Tools {
@@ -42,42 +42,13 @@ func endpointsOf(company *schema.Company) map[string]fact {
 func (c *comparison) tools() {
 	base, head := c.base.Company, c.head.Company
 	if base.Commons != head.Commons {
-		c.facts(pinsOf(base), pinsOf(head), always(Narrows))
+		c.facts(pinnedToolsOf(base), pinnedToolsOf(head), always(Narrows))
 	}
-	c.facts(endpointsOf(base), endpointsOf(head), always(Narrows))
-}
-
-// reachOf says what a server on stdio is given beyond its own folder.
-func reachOf(connection *schema.Connection) (about string) {
-	if connection.Network {
-		about += ", with the network"
-	}
-	if len(connection.Read) > 0 {
-		about += ", reading " + schema.ListOf(connection.Read, "and")
-	}
-	if len(connection.Write) > 0 {
-		about += ", writing " + schema.ListOf(connection.Write, "and")
-	}
-	return about
-}
-
-// rotations reports the changed secrets that only connections use, and returns
-// the names of all such. An owner has signed where they are sent, and a leaked
-// password must not wait for one to be replaced.
-func (c *comparison) rotations() (rotatable map[string]bool) {
-	rotatable = map[string]bool{}
-	for _, use := range slices.Concat(c.base.Company.SecretUses(), c.head.Company.SecretUses()) {
-		if name, inRepository := use.Reference.File(); inRepository {
-			soFar, seen := rotatable[name]
-			rotatable[name] = use.ByConnection && (soFar || !seen)
+	declares := func(e *schema.Employee) bool { return e != nil && len(e.Endpoints) > 0 }
+	for before, after := range head.Changes(base) { // with new commons, that is everyone
+		if declares(before) || declares(after) {
+			c.facts(endpointsOf(base), endpointsOf(head), always(Narrows))
+			return
 		}
 	}
-	for name, only := range rotatable {
-		if hash, exists := c.head.Company.Secrets[name]; only && exists && hash != c.base.Company.Secrets[name] {
-			c.add(Change{Effect: Neutral, Subject: "secret " + name, At: "secrets/" + name + ".age", Sentence: fmt.Sprintf("The secret %s has a new value, and its connection restarts.", name)})
-		} else if !exists {
-			delete(rotatable, name) // its removal narrows
-		}
-	}
-	return rotatable
 }

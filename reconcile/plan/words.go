@@ -4,8 +4,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/charter-controller/charter/schema"
 )
 
 // Plain keeps a user's text on its line, and keeps it from steering a terminal
@@ -32,14 +30,6 @@ func PlainLines(text string) string {
 		lines[i] = Plain(line)
 	}
 	return strings.Join(lines, "\n")
-}
-
-// list joins names as a sentence does, with a count for those past most.
-func list(names []string, most int) string {
-	if len(names) > most {
-		names = append(names[:most-1:most-1], strconv.Itoa(len(names)-most+1)+" more")
-	}
-	return schema.ListOf(names, "and")
 }
 
 func counted(n int, one, many string) string {
