@@ -101,8 +101,6 @@ func (c *comparison) connections() {
 	}
 }
 
-// secrets compares the encrypted files. Anyone can encrypt one, and its value
-// says who can call a hook, or where asks are sent. A connection's own is exempt.
 func (c *comparison) addUser(effect Effect, employee string, connection *schema.Connection, verb string) {
 	ch := Change{Effect: effect, Employee: employee, Subject: "use of " + connection.Name, From: "no", To: "yes", At: connection.At.String()}
 	if effect == Narrows {

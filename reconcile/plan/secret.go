@@ -8,6 +8,8 @@ import (
 	"github.com/charter-controller/charter/schema"
 )
 
+// secrets compares the encrypted files. Anyone can encrypt one, and its value
+// says who can call a hook, or where asks are sent. A connection's own is exempt.
 func (c *comparison) secrets() {
 	if maps.Equal(c.base.Company.Secrets, c.head.Company.Secrets) {
 		return

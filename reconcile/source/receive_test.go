@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -100,6 +101,27 @@ func TestBadPushesLeaveNothing(t *testing.T) {
 	// The same pack with a sound tip is accepted, less what the tip doesn't need.
 	equal(t, "answer", post(r, old, good, packOf(d)), "000eunpack ok\n0017ok refs/heads/main\n0000")
 	equal(t, "fsck", inside(t, r).git("fsck", "--strict"), "")
+}
+
+func TestALargeFolderThatWasRefusedIsNotTakenAsStored(t *testing.T) {
+	r := newRepo(t)
+	old := commitTo(r, "", files{"a": "stored"})
+	check(r.SetBranch("main", "", old))
+	entries := make([]folderEntry, minLargeFolder)
+	for i := range entries {
+		entries[i] = newEntry(strconv.Itoa(i), modeFile, schema.Hash{1})
+	}
+	whole, bare := newDraft(), newDraft()
+	root := whole.folderOf(entries...)
+	for _, push := range []struct {
+		draft
+		lacks schema.Hash
+	}{{whole, schema.Hash{1}}, {bare, root}} {
+		tip := forge(push.draft, root, 1, old)
+		if answer := post(r, old, tip, packOf(push.draft)); !strings.Contains(answer, "lacks "+push.lacks.String()) {
+			t.Errorf("got %q, want it to lack %s", answer, push.lacks)
+		}
+	}
 }
 
 type zeros struct{}
