@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -63,6 +64,7 @@ func (s *serving) run(ctx context.Context, a *app, started func(*controller.Cont
 	if err != nil {
 		return err
 	}
+	go debug.FreeOSMemory() // an idle process would hold the first load's garbage for minutes
 	for err = started(c); err == nil && ctx.Err() == nil; {
 		select {
 		case <-ctx.Done():
