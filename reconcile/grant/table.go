@@ -66,7 +66,7 @@ func Compile(company *schema.Company, previous *Table) (*Table, schema.Diagnosti
 			t.warnings[e.Slug] = found
 		}
 	}
-	return t, schema.Diagnostics(slices.Concat(slices.Collect(maps.Values(t.warnings))...)).Sorted()
+	return t, slices.Concat(slices.Collect(maps.Values(t.warnings))...).Sorted()
 }
 
 func (rs *rules) compileRow(e *schema.Employee, alike map[string]*shared) row {
