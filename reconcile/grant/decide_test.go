@@ -351,3 +351,17 @@ func BenchmarkDecideAt1000Employees(b *testing.B) {
 		table.Decide(calls[i*7919%len(calls)])
 	}
 }
+
+func TestTheFirstLawThatListsAnOperationIsCited(t *testing.T) {
+	ceilings := []string{"kiln.door.open", "kiln.*", "kiln.door.*", `"*"`, "kiln.do.*", "oven.*"}
+	for first := range ceilings {
+		files := schematest.Files{"catalog.yaml": "operations: {kiln.door.open: gated, kiln.do.it: gated, oven.door.open: gated}", controls: "interfaces: [kiln]"}
+		for i := range ceilings {
+			files[fmt.Sprintf("company/laws/%d.md", i)] = law("["+ceilings[(first+i)%len(ceilings)]+"]", "")
+		}
+		want := fmt.Sprintf("company/laws/%d.md", []int{0, 0, 0, 0, 2, 1}[first])
+		if d := compile(t, files).Decide(grant.Call{Employee: "e", Operation: "kiln.door.open"}); d.Rule != grant.RuleLaw || d.At.File != want {
+			t.Errorf("with %s first, got %v at %s, want %s", ceilings[first], d.Rule, d.At, want)
+		}
+	}
+}

@@ -1,7 +1,6 @@
 package grant
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -15,7 +14,8 @@ type rules struct {
 	operations   map[string]*operation
 	byCapability map[string][]*operation
 	laws         []law
-	open         []op.Pattern // raw calls to plugins that need no account
+	lawsOn       map[string][]law // by the prefix of their pattern
+	open         []op.Pattern     // raw calls to plugins that need no account
 }
 
 // operation is a catalog entry, with the laws that list it.
@@ -33,13 +33,16 @@ type law struct {
 	*schema.Law
 	pattern op.Pattern
 	at      schema.Pos
+	place   int // among all
 }
 
 func compileRules(commons *schema.Commons) *rules {
-	rs := &rules{commons: commons, operations: map[string]*operation{}, byCapability: map[string][]*operation{}}
+	rs := &rules{commons: commons, operations: map[string]*operation{}, byCapability: map[string][]*operation{}, lawsOn: map[string][]law{}}
 	for _, l := range commons.Laws {
 		for _, listed := range l.Ceiling {
-			rs.laws = append(rs.laws, law{l, op.Pattern(listed.Name), listed.At})
+			entry := law{l, op.Pattern(listed.Name), listed.At, len(rs.laws)}
+			prefix := entry.pattern.Prefix()
+			rs.laws, rs.lawsOn[prefix] = append(rs.laws, entry), append(rs.lawsOn[prefix], entry)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(commons.Catalog.Operations)) {
@@ -80,13 +83,19 @@ func ownCalls(plugin *schema.Plugin) []op.Pattern {
 
 func (rs *rules) describe(name string) operation {
 	o := operation{Operation: rs.commons.Catalog.Lookup(name), capability: op.Capability(name)}
-	for i := range rs.laws {
-		switch l := &rs.laws[i]; {
-		case !l.pattern.Match(name):
-		case l.ReservedToOwner:
-			o.reserved = cmp.Or(o.reserved, l)
-		default:
-			o.blockedBy = cmp.Or(o.blockedBy, l)
+	for end := range len(name) + 1 {
+		if end > 0 && end < len(name) && name[end-1] != '.' {
+			continue // no pattern's prefix ends here
+		}
+		listing := rs.lawsOn[name[:end]]
+		for i, l := range listing {
+			first := &o.blockedBy
+			if l.ReservedToOwner {
+				first = &o.reserved
+			}
+			if *first == nil || l.place < (*first).place {
+				*first = &listing[i]
+			}
 		}
 	}
 	return o
