@@ -17,6 +17,7 @@ import (
 const (
 	modeFolder     = "40000"
 	modeFile       = "100644"
+	modeSharedFile = "100664" // git still reads it, as a plain file
 	modeExecutable = "100755"
 	modeSymlink    = "120000"
 	modeSubmodule  = "160000"
@@ -33,7 +34,7 @@ func kindOf(mode string) (_ schema.EntryKind, known bool) {
 	case modeSubmodule:
 		return schema.EntrySubmodule, true
 	}
-	return schema.EntryFile, mode == modeFile || mode == modeExecutable
+	return schema.EntryFile, mode == modeFile || mode == modeSharedFile || mode == modeExecutable
 }
 
 // A folderEntry is an entry with the mode that writing it needs.
