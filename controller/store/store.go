@@ -63,8 +63,7 @@ func newDB(dir string) (db *DB, err error) {
 
 var writerPragmas = []string{
 	"journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(1)", "temp_store(MEMORY)", "journal_size_limit(67108864)",
-	"cache_size(-8000)",        // KiB: the ends of the indexes, which each commit writes
-	"wal_autocheckpoint(4000)", // pages: most of the log is later versions of the same few
+	"cache_size(-8000)", // KiB: the ends of the indexes, which each commit writes
 }
 
 // Open opens the SQLite database in a state folder, which only one process may use at a time.
