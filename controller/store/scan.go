@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql/driver"
+	"encoding/base32"
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"time"
@@ -76,5 +78,9 @@ func (t *Time) Scan(stored any) error {
 	return nil
 }
 
-// NewID returns a random name that is short enough to type.
-func NewID(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:12]) }
+// NewID returns a name that is short enough to type. It starts with the time, in a cycle of nine hours, so that
+// names made together share their indexes' pages and a commit writes fewer. The other 40 bits are random.
+func NewID(prefix string) string {
+	tick := binary.BigEndian.AppendUint32(nil, uint32(time.Now().UnixMilli()/32)<<12)
+	return prefix + "-" + strings.ToLower(base32.StdEncoding.EncodeToString(tick)[:4]+rand.Text()[:8])
+}
