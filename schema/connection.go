@@ -133,7 +133,30 @@ func (c *Commons) Providers(employee, operation, stage string) []Provider {
 
 // WatchProviders returns what a watch on a plugin or a capability can run on, best first.
 // A name that is both, as mail is, means the plugin if the employee can use that.
-func (c *Commons) WatchProviders(employee, target, stage string) []Provider {
+// An empty stage gives all that any stage would, production's first.
+func (c *Commons) WatchProviders(employee, target, stage string) (all []Provider) {
+	if stage != "" {
+		return c.watchProvidersIn(employee, target, stage)
+	}
+	stages := []string{StageProduction}
+	for _, connection := range c.ConnectionsFor(employee) {
+		stages = append(stages, connection.Stages...)
+	}
+	slices.Sort(stages[1:])
+	for _, stage := range append(slices.Compact(stages), stageOfNone) {
+		for _, p := range c.watchProvidersIn(employee, target, stage) {
+			if !slices.Contains(all, p) {
+				all = append(all, p)
+			}
+		}
+	}
+	return all
+}
+
+// stageOfNone stands for any stage that no connection names.
+const stageOfNone = " "
+
+func (c *Commons) watchProvidersIn(employee, target, stage string) []Provider {
 	if c.Plugins[target] != nil {
 		named := c.providers(employee, stage, func(p Provider) bool { return p.Plugin != nil && p.Plugin.Slug == target })
 		if _, capability := c.Catalog.Capabilities[target]; len(named) > 0 || !capability {

@@ -92,7 +92,7 @@ func workflowsOf(e *Employee) []*Workflow {
 }
 
 func sameEvents(a, b *Workflow) bool {
-	return a.Name == b.Name && a.RelaysAny == b.RelaysAny && slices.Equal(a.Trigger.Sources, b.Trigger.Sources) && slices.Equal(a.HeardAs, b.HeardAs)
+	return a.Name == b.Name && slices.Equal(a.RelaysAny, b.RelaysAny) && slices.Equal(a.Trigger.Sources, b.Trigger.Sources) && slices.Equal(a.HeardAs, b.HeardAs)
 }
 
 // copyOf is never nil.
@@ -114,8 +114,8 @@ func (x *eventIndex) countEmitters(employees []*Employee, change int32) {
 			for _, source := range w.HeardAs {
 				count(x.emitters, source)
 			}
-			if w.RelaysAny != "" {
-				count(x.relays, w.RelaysAny)
+			for _, plugin := range w.RelaysAny {
+				count(x.relays, plugin)
 			}
 		}
 	}
@@ -196,8 +196,8 @@ func (c *Commons) linkEvents(e *Employee, w *Workflow) {
 	if watch := w.Trigger.Watch; watch != nil {
 		for _, provider := range c.WatchProviders(e.Slug, watch.Target.Name, "") {
 			w.HeardAs = append(w.HeardAs, SourcesOf("", provider.Plugin.Slug+"."+watch.Event)...)
-			if provider.Plugin.Events[watch.Event].Multiplexed && w.RelaysAny == "" {
-				w.RelaysAny = provider.Plugin.Slug
+			if provider.Plugin.Events[watch.Event].Multiplexed && !slices.Contains(w.RelaysAny, provider.Plugin.Slug) {
+				w.RelaysAny = append(w.RelaysAny, provider.Plugin.Slug)
 			}
 		}
 	}

@@ -19,7 +19,7 @@ type Workflow struct {
 	At          Pos
 
 	HeardAs   []string // every source that hears something that it emits
-	RelaysAny string   // the plugin of a multiplexed watch, whose lines name their own events
+	RelaysAny []string // the plugins of a multiplexed watch, whose lines name their own events
 
 	ref Ref // a standalone workflow that hasn't been found
 }

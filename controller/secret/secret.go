@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,13 +36,14 @@ type Store struct {
 
 	mu        sync.RWMutex
 	known     map[string]bool
-	spellings [][]byte // longest first
+	files     map[schema.SecretRef]bool // that a revision has named; they change with no commit
+	spellings [][]byte                  // longest first
 }
 
 // NewStore returns a store that decrypts age: secrets with identity, and reads
 // no file from the controller's own state.
 func NewStore(identity age.Identity, stateDir string) *Store {
-	return &Store{identity: identity, stateDir: stateDir, known: map[string]bool{}}
+	return &Store{identity: identity, stateDir: stateDir, known: map[string]bool{}, files: map[schema.SecretRef]bool{}}
 }
 
 // ErrNoKey is for an age: secret that is there, away from the controller that can read it.
@@ -143,15 +145,18 @@ func (s *Store) decrypt(from *revision.Revision, name string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(plain, MaxSize+1))
 }
 
-// Learn reads every secret that a revision names and the company before it
-// didn't, so that each is guarded before its first use. One that can't be read
-// is reported where it is needed.
+// Learn reads each secret that is new in a revision or may have a new value, so that
+// it is guarded before its first use. One that can't be read is reported where it is needed.
 func (s *Store) Learn(from *revision.Revision, before *schema.Company) {
-	read := map[schema.SecretRef]bool{}
+	s.mu.Lock()
+	due := maps.Clone(s.files)
 	for _, use := range from.Company.SecretUsesSince(before) {
-		if !read[use.Reference] {
-			read[use.Reference] = true
-			_, _ = s.Get(from, use.Reference)
+		if due[use.Reference] = true; strings.HasPrefix(string(use.Reference), "file:") {
+			s.files[use.Reference] = true
 		}
+	}
+	s.mu.Unlock()
+	for reference := range due {
+		_, _ = s.Get(from, reference)
 	}
 }

@@ -103,3 +103,20 @@ func TestGet(t *testing.T) {
 		}
 	}
 }
+
+func TestAnyPushLearnsWhatASecretsFileNowHolds(t *testing.T) {
+	path, s := filepath.Join(t.TempDir(), "token"), secret.NewStore(nil, t.TempDir())
+	files := schematest.Files{"connections/c.yaml": "app: {url: 'https://app.example'}\nfor: everyone\nsecrets: {Authorization: 'file:" + path + "'}"}
+	first, err := revision.Build(t.Context(), files.Tree(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Learn(first, &schema.Company{})
+	second, err := revision.Build(t.Context(), files.With(schematest.Files{"employees/ada/AGENT.md": "Work."}).Tree(), first)
+	if err := errors.Join(err, os.WriteFile(path, []byte("written-since"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if s.Learn(second, first.Company); !s.In([]byte("it is written-since")) {
+		t.Error("the new value isn't guarded")
+	}
+}

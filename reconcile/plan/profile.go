@@ -137,8 +137,8 @@ func emitted(w *schema.Workflow) (hubs []hub) {
 	for _, source := range slices.Backward(w.HeardAs) {
 		hubs = append(hubs, hub{hubEvent, source})
 	}
-	if w.RelaysAny != "" {
-		hubs = append(hubs, hub{hubRelay, w.RelaysAny})
+	for _, plugin := range w.RelaysAny {
+		hubs = append(hubs, hub{hubRelay, plugin})
 	}
 	return hubs
 }
