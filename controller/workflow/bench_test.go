@@ -2,8 +2,6 @@ package workflow_test
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -85,23 +83,6 @@ func BenchmarkThreeStepRuns(b *testing.B) {
 			equal(b, o.Count(`SELECT count(*) FROM runs WHERE state = 'succeeded'`), b.N)
 		})
 	}
-}
-
-func BenchmarkTriggerToFirstStep(b *testing.B) {
-	arrived := make(chan time.Time, 1)
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { arrived <- time.Now() }))
-	defer server.Close()
-	o := open(b, trusted, map[string]string{"w": steps(node("a", "http", `"url": "`+server.URL+`"`))})
-	var total time.Duration
-	for b.Loop() {
-		time.Sleep(20 * time.Millisecond) // so that it starts from idle
-		fired := time.Now()
-		id := o.Launch("w")
-		total += (<-arrived).Sub(fired)
-		o.Reaches(id, "stopped")
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(total.Seconds()*1000/float64(b.N), "ms/trigger")
 }
 
 func BenchmarkLoop(b *testing.B) {
