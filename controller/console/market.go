@@ -1,10 +1,8 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -55,11 +53,8 @@ func (c *Console) market(v *visit) (reply, error) {
 	page := marketPage{Filter: c.filterOf(v)}
 	page.Filter.Departments = schema.Choices("#Department")
 	offers, err := c.stock.of(v.ctx, schema.Names(v.live.Company.Marketplaces))
-	words := strings.Fields(strings.ToLower(page.Filter.Words))
-	offers = slices.DeleteFunc(offers, func(o market.Offer) bool {
-		shown := strings.ToLower(strings.Join([]string{o.Code, o.Kind, o.Name, o.Department, o.Description}, " "))
-		return cmp.Or(page.Filter.Department, o.Department) != o.Department || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(shown, word) })
-	})
+	query := market.Query{Department: page.Filter.Department, Words: page.Filter.Words}
+	offers = slices.DeleteFunc(offers, func(o market.Offer) bool { return !query.Picks(o.Department, o.Code, o.Kind, o.Name, o.Description) })
 	if page.Offers, page.Paging = pageOf(v, offers); err != nil {
 		page.Problem = c.service.Gate.Secrets.MaskText(err.Error())
 	}

@@ -42,7 +42,7 @@ func Search(ctx context.Context, listed []string, q Query) (offers []Offer, err 
 			continue
 		}
 		for _, l := range m.Packages {
-			if !seen[l.Code] && q.picks(l) {
+			if !seen[l.Code] && q.Picks(l.Department, l.Code, kindOf(l.Code).Folder, l.Name, l.Description) {
 				offers = append(offers, Offer{l.Code, kindOf(l.Code).Noun, l.Name, l.Version, l.Department, l.Description, m.Name})
 			}
 			seen[l.Code] = true
@@ -53,10 +53,11 @@ func Search(ctx context.Context, listed []string, q Query) (offers []Offer, err 
 	return offers, errors.Join(err, sources.Close())
 }
 
-func (q Query) picks(l schema.Listing) bool {
-	text := strings.ToLower(strings.Join([]string{l.Code, kindOf(l.Code).Folder, l.Name, l.Department, l.Description}, " "))
+// Picks reports whether a package of a department fits, given the other texts in which to look for the words.
+func (q Query) Picks(department string, texts ...string) bool {
+	text := strings.ToLower(department + " " + strings.Join(texts, " "))
 	lacks := func(word string) bool { return !strings.Contains(text, word) }
-	return cmp.Or(q.Department, l.Department) == l.Department && !slices.ContainsFunc(strings.Fields(strings.ToLower(q.Words)), lacks)
+	return cmp.Or(q.Department, department) == department && !slices.ContainsFunc(strings.Fields(strings.ToLower(q.Words)), lacks)
 }
 
 func checkDepartment(name string) error {
